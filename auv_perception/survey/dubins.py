@@ -7,12 +7,13 @@ STEP = 0.2  # Metres between the poses of a path.
 _TURN = 2 * np.pi
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
 def clearance(x: float, y: float, walls: np.ndarray) -> float:
     """The distance to the nearest of the walls, which are rows of x0, y0, x1, y1."""
     nearest = 1e12
-    for x0, y0, x1, y1 in walls:
-        dx, dy = x1 - x0, y1 - y0
+    for index in range(len(walls)):  # Indexing lets the loop vectorise.
+        x0, y0 = walls[index, 0], walls[index, 1]
+        dx, dy = walls[index, 2] - x0, walls[index, 3] - y0
         share = min(1.0, max(0.0, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy + 1e-12)))
         nearest = min(nearest, (x0 + share * dx - x) ** 2 + (y0 + share * dy - y) ** 2)
     return np.sqrt(nearest)

@@ -1,6 +1,5 @@
 """The pieces that a dive is made of. Each is offered only if the vehicle can get home from its end."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -17,6 +16,7 @@ Kind = Literal["survey", "follow_pipe", "inspect", "go_home"]
 _SPARE = 5.0  # Metres kept back on top of the way home.
 _HEADINGS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _RUN_IN, _RUN_OUT = 1.2, 0.6  # Straight flight before and after the object of a close pass.
+_STILL_LOW = 0.8  # And how much further, at each end, the vehicle is near the close altitude.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,18 +70,20 @@ class Legs:
             return None
         return Leg("survey", np.vstack([way, run.poses[1 : count + 1]]), len(way) - 1, run.stations[: count + 1])
 
-    def close_pass(self, start: np.ndarray, left: float, animal: Animal, others: Sequence[Animal]) -> Leg | None:
-        """Of all directions, the one that costs least on the way back to `start` and spares those inspected."""
+    def close_pass(
+        self, start: np.ndarray, left: float, animal: Animal, spared: Sequence[tuple[np.ndarray, float]]
+    ) -> Leg | None:
+        """Of the directions that keep off the `spared` places, the one that costs least on the way back to `start`."""
         distances = np.arange(-_RUN_IN, _RUN_OUT + STEP / 2, STEP)
         passes = np.array([straight_poses(np.array(animal.position), heading, distances) for heading in _HEADINGS])
         passes = passes[self._router.is_clear(passes.reshape(-1, 3)).reshape(len(passes), -1).all(axis=1)]
+        for place, doubt in spared:
+            ahead, aside = offsets(passes[:, 0], place)
+            beyond = ahead - ahead.clip(-_STILL_LOW, _RUN_IN + _RUN_OUT + _STILL_LOW)
+            passes = passes[np.hypot(beyond, aside) > self._mission.close_reach + doubt]
         there = self._router.direct_lengths(start[None], passes[:, 0])[0]
         costs = there + self._router.direct_lengths(passes[:, -1], start[None])[:, 0]
         costs += 200 * (there < self._mission.descent_length)
-        for other in others:
-            if other.inspected and math.dist(other.position, animal.position) < 4:
-                ahead, aside = offsets(passes[:, 0], np.array(other.position))
-                costs += 100 * ((np.abs(aside) < 1) & (ahead > -1.5) & (ahead < _RUN_IN + _RUN_OUT + 1.5))
         for work in passes[np.argsort(costs)[:3]]:
             way = self._router.way(start, work[:1])
             if way is not None and self._affordable(way, work[1:], left) == len(work) - 1:

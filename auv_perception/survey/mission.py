@@ -117,6 +117,11 @@ class Mission(UserModel):
         return min(self.altitude, max(self.min_altitude + 0.3, 0.6 * self.altitude))
 
     @property
+    def close_reach(self) -> float:
+        """How far to the side a close pass still shows an animal."""
+        return 0.6 * self.close_altitude
+
+    @property
     def descent_length(self) -> float:
         """The metres flown while sinking to the close altitude."""
         return (self.altitude - self.close_altitude) / self.climb_rate * self.speed

@@ -12,10 +12,10 @@ from auv_perception.observation import Sighting
 from auv_perception.survey.dubins import STEP
 from auv_perception.survey.lanes import Lanes
 from auv_perception.survey.legs import Kind, Leg, Legs
-from auv_perception.survey.mission import Mission
+from auv_perception.survey.mission import TRACKING_ERROR, Mission
 from auv_perception.survey.navigation import MountedCamera, Pose, Track
 from auv_perception.survey.router import Router
-from auv_perception.survey.seabed_map import SeabedMap
+from auv_perception.survey.seabed_map import Pipe, SeabedMap, offsets
 from auv_perception.survey.tactics import Tactics
 
 State = Kind | Literal["plain_survey", "to_pipe", "hold", "paused", "home"]
@@ -97,7 +97,7 @@ class Planner:
         located = [(item.label, *found) for item in sightings if (found := self.camera.locate(item, pose, altitude))]
         self.map.add_animals(stamp, [place for label, place, _ in located if label == "camouflage"], pose.position)
         if altitude is not None and altitude < self.mission.close_altitude + 0.2:
-            self.map.passed_closely(pose.position, reach=0.6 * self.mission.close_altitude)
+            self.map.passed_closely(pose.position, self.mission.close_reach)
         for label, place, heading in located:
             if label == "pipe":
                 self.map.add_pipe(stamp, place, heading, pose.position)
@@ -165,9 +165,16 @@ class Planner:
             notes.append("the altitude is missing or stale, so the vehicle does not descend")
         x, y, heading = leg.poses[self._goal_index]
         state: State = "plain_survey" if leg.kind == "survey" and not hears else leg.kind
-        if leg.pipe and (self._progress + self._lead < leg.work_from or len(leg.pipe.knots) < 3):
-            state = "to_pipe"  # On the way to its end, or still making sure that it is one.
+        if leg.pipe and not self._has_reached(leg.pipe, leg, pose):
+            state = "to_pipe"
         return Command(state, Pose.level(np.array([x, y, height]), heading), leg.poses[self._progress :], tuple(notes))
+
+    def _has_reached(self, pipe: Pipe, leg: Leg, pose: Pose) -> bool:
+        """Once the vehicle has come onto a pipe's line, it counts as following it, however far it strays."""
+        if self._progress + self._lead < leg.work_from or len(pipe.knots) < 3:
+            return False  # On the way to its end, or still making sure that it is one.
+        aside = offsets(np.array(leg.end_pose), pose.position)[1]
+        return self._last.state == "follow_pipe" or bool(abs(aside) < TRACKING_ERROR)
 
     @property
     def _goal_index(self) -> int:

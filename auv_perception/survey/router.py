@@ -34,6 +34,7 @@ class Router:
         self._between, self._previous = shortest_path(direct, return_predecessors=True)
         headings = np.linspace(0, 2 * np.pi, 8, endpoint=False)
         self._homes = np.column_stack([np.tile(mission.home_point, (8, 1)), headings])
+        self._to_homes = self.direct_lengths(self._nodes, self._homes)  # Every new leg asks for a way home.
 
     def is_clear(self, points: np.ndarray, room: float = 0.0) -> np.ndarray:
         return ~shapely.dwithin(self._forbidden, shapely.points(points[:, :2]), self._margin + room)
@@ -65,7 +66,7 @@ class Router:
         from_start, to_goal = (np.hypot(*(self._nodes - pose)[:, :2].T) for pose in (start, goals[0]))
         for count in (_NEAREST_NODES, len(self._nodes)) if len(self._nodes) else ():
             first, last = np.argsort(1.2 * from_start + to_goal)[:count], np.argsort(from_start + 1.2 * to_goal)[:count]
-            leaving = self.direct_lengths(self._nodes[last], goals)
+            leaving = self._to_homes[last] if goals is self._homes else self.direct_lengths(self._nodes[last], goals)
             totals = (
                 self.direct_lengths(start[None], self._nodes[first]).T
                 + self._between[np.ix_(first, last)]

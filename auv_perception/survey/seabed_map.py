@@ -13,6 +13,8 @@ _VISIT_PAUSE = 2.0  # Seconds without a sighting that end a visit.
 _FORGOTTEN_AFTER = 20.0  # Seconds, for what was never confirmed.
 _WIDEST_SCATTER = 0.3
 _KNOT_SPACING = 0.35
+_SIGHTING_NOISE = 0.15  # A sighting further than this from its pipe shows that odometry has drifted.
+_SHARED_DRIFT = 30.0  # Seconds, within which odometry hardly drifts.
 _WIDEST_ANGLE = np.radians(28)
 
 
@@ -108,6 +110,19 @@ class SeabedMap:
         for animal in self.animals:
             animal.inspected |= math.dist(animal.position[:2], vehicle[:2]) < reach
 
+    def inspected_around(self, animal: Animal) -> list[tuple[np.ndarray, float]]:
+        """The places of the inspected animals nearby, each with how far it may be off, as seen from this one."""
+        return [
+            (
+                np.array(other.position),
+                _SIGHTING_NOISE
+                if abs(other.evidence.last_seen - animal.evidence.last_seen) < _SHARED_DRIFT
+                else self.same_place,
+            )
+            for other in self.animals
+            if other.inspected and math.dist(other.position, animal.position) < 5 + self.same_place
+        ]
+
     def add_pipe(self, time: float, place: np.ndarray, heading: float, vehicle: np.ndarray) -> None:
         seen = np.array([*place[:2], heading])
         fits = sorted(((fit, index) for index, pipe in enumerate(self.pipes) if (fit := self._fit(pipe, seen, time))))
@@ -116,6 +131,8 @@ class SeabedMap:
         else:
             which, pipe = -1, Pipe([tuple(seen.tolist())])
             self.pipes.append(pipe)
+        if which < 0 or time - pipe.evidence.last_seen > _VISIT_PAUSE:
+            _realign(pipe, seen)
         if which >= 0:
             _grow(pipe, which, seen)
         pipe.evidence.add(time, place, vehicle, np.array([[-np.sin(heading), np.cos(heading)]]))
@@ -151,6 +168,16 @@ class SeabedMap:
             kept.searched[which] = other.searched[far]
         kept.evidence = first.evidence if first.evidence.confirmed or not second.evidence.confirmed else second.evidence
         self.pipes = [pipe for pipe in self.pipes if pipe is not other]
+
+
+def _realign(pipe: Pipe, seen: np.ndarray) -> None:
+    """Move the whole pipe sideways onto a sighting, so that it lies where the present odometry would find it."""
+    knots = np.array(pipe.knots)
+    nearest = knots[np.hypot(*(knots - seen)[:, :2].T).argmin()]
+    ahead, aside = offsets(nearest, seen)
+    if abs(ahead) < 1 and abs(aside) > _SIGHTING_NOISE:
+        knots[:, :2] += aside * np.array([-np.sin(nearest[2]), np.cos(nearest[2])])
+        pipe.knots = [(x, y, heading) for x, y, heading in knots.tolist()]
 
 
 def _grow(pipe: Pipe, which: int, seen: np.ndarray) -> None:

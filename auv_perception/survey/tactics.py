@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from auv_perception.survey.dubins import straight_poses
+from auv_perception.survey.dubins import straight_poses, wrapped
 from auv_perception.survey.lanes import Lanes
 from auv_perception.survey.legs import Leg, Legs
-from auv_perception.survey.mission import Mission
+from auv_perception.survey.mission import TRACKING_ERROR, Mission
 from auv_perception.survey.seabed_map import Pipe, SeabedMap, offsets
 
 _OUT_OF_SIGHT = 0.3  # Seconds. A close pass waits for the last sighting, which gives the best position.
@@ -62,11 +62,20 @@ class Tactics:
             and math.cos(line[2] - start[2]) > 0.75
         )
 
+    def _can_turn_onto(self, pipe: Pipe, end: int, start: np.ndarray) -> bool:
+        """Whether it can do so without swinging wide; otherwise it comes round and lines up."""
+        line = pipe.end(end)
+        turned = wrapped(start[2] - line[2])
+        swing = np.sign(turned) * offsets(line, start)[1] + self._mission.ground_radius * (1 - math.cos(turned))
+        return self._is_on(pipe, end, start) and bool(swing < TRACKING_ERROR)
+
     def _grown_end(self, leg: Leg, start: np.ndarray) -> tuple[Pipe, int] | None:
         """The end that is being followed, if new sightings have moved it since the leg was made."""
+        is_coming_round = np.hypot(*(leg.poses - start)[:, :2].T).argmin() < leg.work_from
+        can_steer = self._can_turn_onto if is_coming_round else self._is_on
         for pipe, end in self._open_ends():
             is_followed = pipe is leg.pipe or not any(known is leg.pipe for known in self._map.pipes)
-            if is_followed and tuple(pipe.end(end)) != leg.end_pose and self._is_on(pipe, end, start):
+            if is_followed and tuple(pipe.end(end)) != leg.end_pose and can_steer(pipe, end, start):
                 return pipe, end
         return None
 
@@ -93,15 +102,15 @@ class Tactics:
                 now - animal.evidence.last_seen > _OUT_OF_SIGHT
                 and math.dist(animal.position[:2], start[:2]) < nearest_end
             ):
-                if leg := self._legs.close_pass(start, left, animal, self._map.animals):
+                if leg := self._legs.close_pass(start, left, animal, self._map.inspected_around(animal)):
                     return leg
                 animal.out_of_reach = True
         for pipe, end in sorted(
             ends,
-            key=lambda item: math.dist(item[0].end(item[1])[:2], start[:2]) - 5 * self._is_on(item[0], item[1], start),
+            key=lambda item: math.dist(item[0].end(item[1])[:2], start[:2]) - 5 * self._can_turn_onto(*item, start),
         ):
             if self._goes_on(pipe, end) and (
-                leg := self._legs.beyond_pipe(start, left, pipe, end, self._is_on(pipe, end, start))
+                leg := self._legs.beyond_pipe(start, left, pipe, end, self._can_turn_onto(pipe, end, start))
             ):
                 return leg
             pipe.searched[end] = True
