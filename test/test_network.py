@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import onnx
 import pytest
 from safetensors.numpy import load_file, save_file
 
@@ -8,8 +9,11 @@ from auv_perception.camera.frame import Frame
 from auv_perception.camera.image import Image
 from auv_perception.errors import ModelError
 from auv_perception.network import hardware
-from auv_perception.network.inference import open_session
+from auv_perception.network.assembly import assemble
+from auv_perception.network.description import PICTURE
+from auv_perception.network.inference import OnnxNetwork
 from auv_perception.network.preprocessing import normalised
+from auv_perception.network.session import BoundSession, open_session
 from auv_perception.network.store import SHIPPED, find_network
 from auv_perception.network.trunk import build_trunk, find_weights
 from auv_perception.perception import Perception
@@ -68,14 +72,45 @@ def test_trunk_weights_are_checked(tmp_path):
         find_weights(tmp_path)
 
 
-def test_the_int8_trunk_follows_the_float_one(dive):
+@pytest.mark.parametrize(("precision", "likeness"), [("int8", 0.97), ("float16", 0.999)])
+def test_a_rounded_trunk_follows_the_exact_one(precision, likeness, dive):
     image = {"image": normalised(dive[-1].left.resized(112, 112))[None]}
     exact, rounded = (
-        open_session(build_trunk(find_weights(None), 112, (6, 10), int8).SerializeToString()).run(None, image)[0]
-        for int8 in (False, True)
+        open_session(build_trunk(find_weights(None), 112, (6, 12), name).SerializeToString()).run(None, image)[0]
+        for name in ("float32", precision)
     )
     assert exact.shape == (1, 2, 65, 384)
-    assert np.corrcoef(exact.ravel(), rounded.ravel())[0, 1] > 0.97
+    assert np.corrcoef(exact.ravel(), rounded.ravel())[0, 1] > likeness
+
+
+def test_the_graph_normalises_as_training_does(tmp_path):
+    mean, std = (0.2, 0.4, 0.6), (0.5, 0.3, 0.1)
+    path = write_tiny_model(tmp_path / "own.onnx", mean=mean, std=std)
+    picture = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8)
+    (expected,) = open_session(path).run(None, {"image": normalised(picture, mean, std)[None]})
+    np.testing.assert_allclose(OnnxNetwork(Settings(network=str(path))).infer(picture)["camouflage"], expected[0], 1e-4)
+
+
+def test_bound_buffers_give_each_picture_its_own_maps(dive, tmp_path):
+    assemble(SHIPPED / "fast.onnx", tmp_path / "whole.onnx", None, "float16")
+    session, names = open_session(tmp_path / "whole.onnx"), ["pipe_axis", "camouflage"]
+    inputs = [{PICTURE: frame.left.resized(252, 252)} for frame in (dive[0], dive[-1])]
+    bound = BoundSession(session, "cpu", inputs[0])
+    for given, found in [(given, bound.run(names, given)) for given in inputs]:
+        for ours, plain in zip(found, session.run(names, given), strict=True):
+            np.testing.assert_array_equal(ours, plain)
+
+
+def test_no_value_comes_near_the_limit_of_float16(dive, tmp_path):
+    assemble(SHIPPED / "fast.onnx", tmp_path / "whole.onnx", None, "float32")
+    model = onnx.load(tmp_path / "whole.onnx")
+    watched = ("Add", "Mul", "MatMul", "Conv")
+    model.graph.output.extend(
+        onnx.ValueInfoProto(name=node.output[0]) for node in model.graph.node[:-1] if node.op_type in watched
+    )
+    session = open_session(model.SerializeToString())
+    for picture in (dive[-1].left.resized(252, 252), np.full((252, 252, 3), 255, np.uint8)):
+        assert max(np.abs(value).max() for value in session.run(None, {PICTURE: picture})) < 65504 / 10
 
 
 def test_an_svm_of_another_version_is_refused(tmp_path):

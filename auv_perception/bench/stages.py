@@ -14,7 +14,7 @@ from auv_perception.camera.frame import Frame
 from auv_perception.errors import ModelError, one_line
 from auv_perception.evaluation.tables import Table
 from auv_perception.network.description import Description, Scoring
-from auv_perception.network.inference import open_session
+from auv_perception.network.session import open_session
 from auv_perception.perception import Perception
 from auv_perception.progress import progress
 

@@ -107,7 +107,7 @@ def _train(
 ) -> None:
     from auv_perception.evaluation.tables import show
     from auv_perception.network.store import find_model
-    from auv_perception.training.recipe import Recipe
+    from auv_perception.training.recipe import TRUNK_BLOCKS, Recipe
 
     settings, svm_only = settings_from(config), network == "off"
     network = "fast" if svm_only else network
@@ -119,7 +119,8 @@ def _train(
         "start_from": start_from,
     }
     lengths = {"views": views or (9000 if full else 700), "epochs": epochs or (5 if full else 4)}
-    recipe = Recipe.model_validate({"label": label, "network": network, "full": full, **paths, **lengths, **choices})
+    kind = {"label": label, "network": network, "blocks": TRUNK_BLOCKS[network], "full": full}
+    recipe = Recipe.model_validate({**kind, **paths, **lengths, **choices})
     if not full:
         from auv_perception.training.own_site import fit_to_site
 

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
+from onnx import TensorProto, helper
 
 from auv_perception.errors import ModelError, one_line
 from auv_perception.files import written_whole
-from auv_perception.network.description import Description, parse_description
+from auv_perception.network.description import PICTURE, Description, parse_description
+from auv_perception.network.graph_builder import GraphBuilder
+from auv_perception.network.store import Precision
 from auv_perception.network.trunk import DEPTH, PATCH, build_trunk, find_weights
 
 
@@ -22,18 +26,30 @@ def checked_model(path: Path) -> tuple[onnx.ModelProto, Description]:
     return model, description
 
 
-def assemble(path: Path, target: Path, trunk_folder: Path | None, int8: bool) -> None:
-    """Put the trunk in front of the model if it needs one, and write the whole to `target`."""
+def assemble(path: Path, target: Path, trunk_folder: Path | None, precision: Precision) -> None:
+    """Put the normalisation in front of the model, and the trunk if it needs one, and write the whole to `target`."""
     model, description = checked_model(path)
-    if description.trunk_blocks:
-        trunk = build_trunk(find_weights(trunk_folder), description.input_size, description.trunk_blocks, int8).graph
-        nodes = [*trunk.node, *model.graph.node]
-        model.graph.ClearField("node")
-        model.graph.node.extend(nodes)
-        model.graph.initializer.extend(trunk.initializer)
-        model.graph.input.remove(next(value for value in model.graph.input if value.name == "tokens"))
+    size, blocks, fronts = description.input_size, description.trunk_blocks, [_normalisation(description)]
+    if blocks:
+        fronts.append(build_trunk(find_weights(trunk_folder), size, blocks, precision).graph)
+    nodes = [node for graph in (*fronts, model.graph) for node in graph.node]
+    model.graph.ClearField("node")
+    model.graph.ClearField("input")
+    model.graph.node.extend(nodes)
+    model.graph.input.extend(fronts[0].input)
+    model.graph.initializer.extend(constant for graph in fronts for constant in graph.initializer)
     with written_whole(target) as scratch:
         scratch.write_bytes(model.SerializeToString())
+
+
+def _normalisation(description: Description) -> onnx.GraphProto:
+    """From the picture to `image`. Inside the graph, it sends a GPU a quarter of the bytes."""
+    graph, size = GraphBuilder("normalisation"), description.input_size
+    mean, std = (255 * np.reshape(values, (1, 3, 1, 1)) for values in (description.mean, description.std))
+    planes = graph.op("Transpose", graph.op("Cast", PICTURE, to=TensorProto.FLOAT), perm=[2, 0, 1])
+    rgb = graph.op("Gather", planes, np.array([[2, 1, 0]]), axis=0)
+    graph.nodes.append(helper.make_node("Div", [graph.op("Sub", rgb, mean), graph.constant(std)], ["image"]))
+    return graph.built(helper.make_tensor_value_info(PICTURE, TensorProto.UINT8, [size, size, 3]))
 
 
 def _shape(value: onnx.ValueInfoProto) -> list[int]:

@@ -9,11 +9,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from auv_perception.errors import ModelError
-from auv_perception.network.preprocessing import IMAGENET_MEAN, IMAGENET_STD
+from auv_perception.network.preprocessing import IMAGENET_MEAN, IMAGENET_STD, levelled
 from auv_perception.observation import Label
 
 METADATA_KEY = "auv_perception"
 FORMAT_VERSION = 1
+PICTURE = "auv_perception_picture"  # The one input of an assembled network: 8-bit BGR, height x width x 3.
 
 
 class _Strict(BaseModel):
@@ -46,6 +47,10 @@ class Description(_Strict):
     def outputs(self) -> dict[str, int]:
         """The planes of each output."""
         return dict.fromkeys(self.scoring, 1) | ({"pipe_axis": 5} if "pipe" in self.scoring else {})
+
+    def prepared(self, picture: np.ndarray) -> np.ndarray:
+        """A BGR picture of the input size, ready for mean and std."""
+        return levelled(picture) if self.levelled else picture
 
 
 def parse_description(metadata: Mapping[str, str], path: Path) -> Description:

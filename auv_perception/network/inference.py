@@ -1,7 +1,6 @@
 """Running a model file through ONNX Runtime."""
 
 import logging
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -9,13 +8,12 @@ import numpy as np
 import onnxruntime
 
 from auv_perception.errors import ModelError, one_line
-from auv_perception.network.description import Description, parse_description
+from auv_perception.network.description import PICTURE, Description, parse_description
 from auv_perception.network.hardware import unused_gpu
-from auv_perception.network.preprocessing import levelled, normalised
-from auv_perception.network.store import cache_path, find_network
+from auv_perception.network.session import PROVIDERS, BoundSession, open_session
+from auv_perception.network.store import Precision, cache_path, find_network
 from auv_perception.settings import Settings
 
-PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
 Maps = dict[str, np.ndarray]
 log = logging.getLogger(__name__)
 
@@ -39,7 +37,7 @@ class OnnxNetwork:
             wanted = [settings.provider]
         for self.provider in wanted:
             self.path = find_network(settings, on_gpu=self.provider != "cpu")
-            whole = _assembled(self.path, settings, int8=self.provider == "cpu")
+            whole = _assembled(self.path, settings, "int8" if self.provider == "cpu" else "float16")
             try:
                 self._start(whole, settings.threads)
                 break
@@ -55,23 +53,29 @@ class OnnxNetwork:
         log.info("LINet %s runs on %s", self.path.name, PROVIDERS[self.provider])
 
     def _start(self, whole: Path, threads: int) -> None:
+        if self.provider != "cpu":
+            try:
+                return self._open(whole, threads, cuda_graph=True)
+            except ModelError as error:  # It takes a model whose every node runs on the GPU.
+                log.info("going on without a CUDA graph: %s", error)
+        return self._open(whole, threads, cuda_graph=False)
+
+    def _open(self, whole: Path, threads: int, cuda_graph: bool) -> None:
         try:
-            self._session = open_session(whole, self.provider, threads)
+            session = open_session(whole, self.provider, threads, cuda_graph)
+            grey = np.full(session.get_inputs()[0].shape, 128, np.uint8)
+            self._session = BoundSession(session, "cuda", {PICTURE: grey}) if cuda_graph else session
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"the network {self.path} does not load on {self.provider}: {one_line(error)}") from error
-        if self._session.get_providers()[0] != PROVIDERS[self.provider]:
+        if session.get_providers()[0] != PROVIDERS[self.provider]:
             raise ModelError(f"provider {self.provider} did not start; check its driver and libraries")
-        self.description = parse_description(self._session.get_modelmeta().custom_metadata_map, self.path)
-        # TensorRT builds its engine on the first run, and a broken model shows on it.
-        self.infer(np.full((self.description.input_size,) * 2 + (3,), 128, np.uint8))
+        self.description = parse_description(session.get_modelmeta().custom_metadata_map, self.path)
+        self.infer(grey)  # TensorRT builds its engine on the first run, and a broken model shows on it.
 
     def infer(self, picture: np.ndarray) -> Maps:
         names = list(self.description.outputs)
-        picture = levelled(picture) if self.description.levelled else picture
         try:
-            results = self._session.run(
-                names, {"image": normalised(picture, self.description.mean, self.description.std)[None]}
-            )
+            results = self._session.run(names, {PICTURE: self.description.prepared(picture)})
         except Exception as error:
             raise ModelError(f"the network {self.path} failed on {self.provider}: {one_line(error)}") from error
         maps = {name: result[0] for name, result in zip(names, results, strict=True)}
@@ -83,26 +87,10 @@ class OnnxNetwork:
         return maps
 
 
-def _assembled(path: Path, settings: Settings, int8: bool) -> Path:
-    whole = cache_path(path, int8)
+def _assembled(path: Path, settings: Settings, precision: Precision) -> Path:
+    whole = cache_path(path, precision)
     if not whole.exists():
         from auv_perception.network.assembly import assemble  # Only a first start pays for importing onnx.
 
-        assemble(path, whole, Path(settings.trunk_folder).expanduser() if settings.trunk_folder else None, int8)
+        assemble(path, whole, Path(settings.trunk_folder).expanduser() if settings.trunk_folder else None, precision)
     return whole
-
-
-def open_session(model: Path | bytes, provider: str = "cpu", threads: int = 0) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    options.intra_op_num_threads = threads or min(cores, 4)
-    options.log_severity_level = 4  # Whatever fails is raised, and reported once by us.
-    # Threads wait busily within a run, but not between frames: that would burn the battery.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    providers: list[str | tuple[str, dict[str, object]]] = [PROVIDERS[name] for name in PROVIDERS]
-    if provider == "tensorrt" and isinstance(model, Path):
-        engines = model.with_name(f"{model.stem}-tensorrt-{onnxruntime.__version__}")
-        providers[0] = (PROVIDERS[provider], {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(engines)})
-    session = onnxruntime.InferenceSession(model, options, providers[list(PROVIDERS).index(provider) :])
-    session.disable_fallback()
-    return session

@@ -3,11 +3,13 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import Literal
 
 from auv_perception.errors import ModelError
 from auv_perception.settings import PACKAGE, Settings
 
 SHIPPED = PACKAGE / "models"
+Precision = Literal["int8", "float16", "float32"]  # Of the trunk.
 
 
 def find_model(file_name: str, settings: Settings) -> Path:
@@ -36,10 +38,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "auv_perception"
 
 
-def cache_path(model: Path, int8: bool) -> Path:
-    """Named by content, and by the code that builds the trunk, so that it is never stale."""
-    digest = hashlib.sha256(model.read_bytes() + Path(__file__).with_name("trunk.py").read_bytes()).hexdigest()
-    return cache_folder() / f"{digest[:20]}-{'int8' if int8 else 'float'}.onnx"
+def cache_path(model: Path, precision: Precision) -> Path:
+    """Named by content, and by the code that assembles it, so that it is never stale."""
+    sources = (model, *(Path(__file__).with_name(name) for name in ("trunk.py", "assembly.py", "graph_builder.py")))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return cache_folder() / f"{digest[:20]}-{precision}.onnx"
 
 
 def models_fingerprint(settings: Settings) -> str:

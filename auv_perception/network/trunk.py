@@ -8,10 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from safetensors.numpy import load_file
 
 from auv_perception.errors import ModelError, one_line
+from auv_perception.network.graph_builder import GraphBuilder
+from auv_perception.network.store import Precision
 
 TRUNK = "facebook/dinov2-small"
 WEIGHTS_FILE = "model.safetensors"
@@ -45,13 +47,14 @@ def _download() -> Path:
         ) from error
 
 
-def build_trunk(weights_file: Path, size: int, blocks: Sequence[int], int8: bool) -> onnx.ModelProto:
+def build_trunk(weights_file: Path, size: int, blocks: Sequence[int], precision: Precision) -> onnx.ModelProto:
     """A graph from `image` (1 x 3 x size x size) to `tokens` (1 x blocks x tokens x 384).
 
     The first token is the class token. Each block's tokens are normalised without scale or shift.
     """
-    graph = _TrunkGraph(load_file(weights_file), int8)
-    tokens = graph.embed("image", size)
+    graph = _TrunkGraph(load_file(weights_file), precision)
+    floats = TensorProto.FLOAT16 if precision == "float16" else TensorProto.FLOAT
+    tokens = graph.embed(graph.op("Cast", "image", to=floats), size)
     taps = []
     for block in range(1, max(blocks) + 1):
         prefix = f"encoder.layer.{block - 1}"
@@ -59,36 +62,21 @@ def build_trunk(weights_file: Path, size: int, blocks: Sequence[int], int8: bool
         tokens = graph.op("Add", tokens, graph.mlp(tokens, prefix))
         if block in blocks:
             taps.append(graph.op("Reshape", graph.norm(tokens), np.array([1, 1, -1, WIDTH])))
-    graph.nodes.append(helper.make_node("Concat", taps, ["tokens"], axis=1))
+    graph.nodes.append(helper.make_node("Cast", [graph.op("Concat", *taps, axis=1)], ["tokens"], to=TensorProto.FLOAT))
     image = helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, size, size])
     shape = [1, len(blocks), 1 + (size // PATCH) ** 2, WIDTH]
     output = helper.make_tensor_value_info("tokens", TensorProto.FLOAT, shape)
     return helper.make_model(
-        helper.make_graph(graph.nodes, "trunk", [image], [output], graph.constants),
+        graph.built(image, output),
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
     )
 
 
-class _TrunkGraph:
-    def __init__(self, weights: dict[str, np.ndarray], int8: bool) -> None:
-        self.weights, self.int8 = weights, int8
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def ops(self, kind: str, inputs: Sequence[str | np.ndarray], count: int, **attributes: object) -> list[str]:
-        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-        outputs = [f"trunk_{len(self.nodes)}_{index}" for index in range(count)]
-        self.nodes.append(helper.make_node(kind, names, outputs, **attributes))  # type: ignore[arg-type]
-        return outputs
-
-    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: object) -> str:
-        return self.ops(kind, inputs, 1, **attributes)[0]
-
-    def constant(self, value: np.ndarray) -> str:
-        value = value.astype(np.float32) if value.dtype.kind == "f" else value
-        self.constants.append(numpy_helper.from_array(value, f"trunk_constant_{len(self.constants)}"))
-        return self.constants[-1].name
+class _TrunkGraph(GraphBuilder):
+    def __init__(self, weights: dict[str, np.ndarray], precision: Precision) -> None:
+        super().__init__("trunk", np.float16 if precision == "float16" else np.float32)
+        self.weights, self.int8 = weights, precision == "int8"
 
     def pair(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

@@ -14,7 +14,7 @@ from auv_perception.camera.checks import FreezeWatch
 from auv_perception.camera.frame import NANOSECONDS, Frame
 from auv_perception.camera.messages import frame_from_messages
 from auv_perception.errors import ImageError, ModelError
-from auv_perception.network.inference import PROVIDERS
+from auv_perception.network.session import PROVIDERS
 from auv_perception.network.supervisor import LOADING, SupervisedNetwork
 from auv_perception.observation import LABELS, Observation
 from auv_perception.overlay import draw_overlay

@@ -15,11 +15,11 @@ from torch import Tensor, nn
 from auv_perception.errors import DatasetError, ModelError
 from auv_perception.files import written_whole
 from auv_perception.network.description import METADATA_KEY, Description
-from auv_perception.network.inference import open_session
+from auv_perception.network.session import open_session
 from auv_perception.network.trunk import IR_VERSION, OPSET, PATCH, WIDTH
 from auv_perception.observation import Label
 from auv_perception.training.fitting import WEIGHTS
-from auv_perception.training.head_files import new_head
+from auv_perception.training.head_files import new_head, on_blocks
 from auv_perception.training.paper import PaperLINet
 from auv_perception.training.recipe import Recipe, read_recipe
 
@@ -37,10 +37,11 @@ class _SideBySide(nn.Module):
         return tuple(maps[name] for name in self.outputs)
 
 
-def untrained(recipe: Recipe) -> nn.Module:
-    if recipe.network == "paper":
-        return PaperLINet(recipe.depth)
-    return new_head(recipe.label, recipe.unscored)
+def _trained(recipe: Recipe, run: Path, wanted: Description) -> nn.Module:
+    is_paper = recipe.network == "paper"
+    model = PaperLINet(recipe.depth) if is_paper else new_head(recipe.label, recipe.unscored)
+    model.load_state_dict(load_file(run / WEIGHTS))
+    return model if is_paper else on_blocks(model, recipe.label, recipe.unscored, wanted)
 
 
 def export_runs(runs: Sequence[Path], path: Path) -> float:
@@ -48,16 +49,16 @@ def export_runs(runs: Sequence[Path], path: Path) -> float:
     recipes = [read_recipe(run) for run in runs]
     if len({recipe.network for recipe in recipes}) > 1 or len({recipe.label for recipe in recipes}) < len(recipes):
         raise DatasetError("a model file takes at most one pipe run and one camouflage run, of the same --network")
+    widest = max(recipes, key=lambda recipe: len(recipe.blocks)).unscored
     parts: dict[Label, nn.Module] = {}
     fields: dict[str, Any] = {"scoring": {}}
     for run, recipe in zip(runs, recipes, strict=True):
         if not (run / DESCRIPTION).exists():
             raise DatasetError(f"{run} has not finished; repeat its `train` command to resume it")
-        parts[recipe.label] = untrained(recipe)
-        parts[recipe.label].load_state_dict(load_file(run / WEIGHTS))
+        parts[recipe.label] = _trained(recipe, run, widest)
         description = Description.model_validate_json((run / DESCRIPTION).read_bytes())
         fields |= description.model_dump(exclude_none=True) | {"scoring": fields["scoring"] | description.scoring}
-    return write_model(parts, Description(**fields), path)
+    return write_model(parts, Description(**fields | {"trunk_blocks": widest.trunk_blocks}), path)
 
 
 def write_model(parts: Mapping[Label, nn.Module], description: Description, path: Path) -> float:

@@ -28,7 +28,7 @@ class TokenLINet(nn.Module):
         x1 = self.thin[0](F.pixel_unshuffle(F.interpolate(image, size=2 * UNFOLD * grid, mode="bilinear"), 2))
         blocks = [narrow(tokens[:, index]) for index, narrow in enumerate(self.narrow)]
         mixed = self.mix(torch.cat(blocks, dim=-1))
-        deep = [level[:, 1:].transpose(1, 2).reshape(-1, _DEEP, grid, grid) for level in (blocks[0], blocks[-2], mixed)]
+        deep = [level[:, 1:].transpose(1, 2).reshape(-1, _DEEP, grid, grid) for level in (blocks[0], blocks[2], mixed)]
         return self.linet([x1, self.thin[1](x1), *deep]), mixed
 
 

@@ -12,7 +12,8 @@ from auv_perception.observation import Label
 
 NetworkName = Literal["fast", "accurate", "paper"]
 INPUT_SIZES = {"fast": 252, "accurate": 448, "paper": 352}
-TRUNK_BLOCKS = (6, 8, 9, 10)  # Blocks 11 and 12 add nothing to the maps, and cost a sixth of the time.
+# The last two blocks cost a sixth of the time, and help only where an object spans many tokens.
+TRUNK_BLOCKS = {"fast": (6, 8, 9, 10), "accurate": (6, 8, 9, 10, 11, 12), "paper": ()}
 _FILE_NAME = "recipe.json"
 
 
@@ -27,25 +28,29 @@ class Recipe(BaseModel):
     views: int
     epochs: int
     depth: int = 50
+    blocks: tuple[int, ...] = TRUNK_BLOCKS["fast"]  # Of the trunk.
     seed: int = 0
     start_from: Path | None = None  # A model file.
     full: bool = True  # Otherwise the model that it starts from is only fitted to a site, and keeps its scoring.
 
     @property
     def unscored(self) -> Description:
-        blocks = () if self.network == "paper" else TRUNK_BLOCKS
+        blocks = () if self.network == "paper" else self.blocks
         size, scoring = INPUT_SIZES[self.network], {self.label: Scoring()}
         return Description(input_size=size, levelled=bool(blocks), trunk_blocks=blocks, scoring=scoring)
 
-    def claim(self, run: Path) -> None:
+    def claim(self, run: Path) -> "Recipe":
+        """The recipe to follow in `run`. A run that resumes keeps its blocks, which are not the user's choice."""
         if (run / _FILE_NAME).exists():
             earlier = read_recipe(run)
-            if changed := [name for name in Recipe.model_fields if getattr(earlier, name) != getattr(self, name)]:
+            if changed := [name for name, value in self if name != "blocks" and getattr(earlier, name) != value]:
                 raise DatasetError(f"{run} holds a run with other {', '.join(changed)}; choose another --out")
-        elif models := [path for path in run.glob("*") if path.suffix in (".onnx", ".safetensors")]:
+            return earlier
+        if models := [path for path in run.glob("*") if path.suffix in (".onnx", ".safetensors")]:
             raise DatasetError(f"{models[0]} exists and is of no run that could resume; choose another --out")
         with written_whole(run / _FILE_NAME) as scratch:
             scratch.write_text(self.model_dump_json(indent=2))
+        return self
 
 
 def read_recipe(run: Path) -> Recipe:

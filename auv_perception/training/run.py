@@ -13,15 +13,15 @@ from torch import nn
 from auv_perception.errors import DatasetError
 from auv_perception.files import written_whole
 from auv_perception.network.description import Description
-from auv_perception.network.inference import open_session
+from auv_perception.network.session import open_session
 from auv_perception.network.store import cache_path
 from auv_perception.network.trunk import build_trunk, find_weights
 from auv_perception.observation import Label
 from auv_perception.perception import Perception
 from auv_perception.settings import Settings
-from auv_perception.training.export import DESCRIPTION, untrained, write_model
+from auv_perception.training.export import DESCRIPTION, write_model
 from auv_perception.training.fitting import WEIGHTS, Schedule, epochs_done, fit
-from auv_perception.training.head_files import read_heads
+from auv_perception.training.head_files import new_head, on_blocks, read_heads
 from auv_perception.training.losses import camouflage_loss, pipe_loss
 from auv_perception.training.paper import train_paper
 from auv_perception.training.recipe import Recipe
@@ -42,14 +42,14 @@ def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
     task = kind(recipe, split_sources(recipe.data, recipe.label, run, kind.folds, kind.stretches))
     if any(picture.somewhere for picture in task.train.pictures):
         raise DatasetError("full training needs boxes or masks; pipe/ and empty/ folders do without --full")
-    recipe.claim(run)
+    recipe = recipe.claim(run)
     if not (run / DESCRIPTION).exists():
         if recipe.network == "paper":
             model: nn.Module = train_paper(
                 task.train.pictures, task.validation.pictures, run, recipe.depth, recipe.epochs, recipe.seed
             )
         else:
-            model = _train_head(recipe, task, run, settings)
+            model = _train_head(recipe, recipe.unscored, task, run, settings)
         description = _calibrated(model, recipe, task, run, settings)
         with written_whole(run / DESCRIPTION) as scratch:
             scratch.write_text(description.model_dump_json(indent=2))
@@ -59,27 +59,32 @@ def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
 def fine_tune(recipe: Recipe, split: Split, run: Path, settings: Settings) -> None:
     """Write the model that the recipe starts from into `run`, with one head trained on."""
     description, heads = read_heads(Path(recipe.start_from or ""))
-    heads[recipe.label] = _train_head(recipe, _TASKS[recipe.label](recipe, split), run, settings)
+    heads[recipe.label] = _train_head(recipe, description, _TASKS[recipe.label](recipe, split), run, settings)
     write_model(heads, description, run / f"{recipe.network}.onnx")
 
 
-def _train_head(recipe: Recipe, task: PipeTask | CamouflageTask, run: Path, settings: Settings) -> nn.Module:
+def _train_head(
+    recipe: Recipe, description: Description, task: PipeTask | CamouflageTask, run: Path, settings: Settings
+) -> nn.Module:
     torch.manual_seed(recipe.seed)
-    head = untrained(recipe)
+    head = new_head(recipe.label, description)
     if epochs_done(run) == recipe.epochs:
         head.load_state_dict(load_file(run / WEIGHTS))
         return head
     if recipe.start_from:
-        if recipe.label not in (heads := read_heads(recipe.start_from)[1]):
+        earlier, heads = read_heads(recipe.start_from)
+        if recipe.label not in heads:
             raise DatasetError(f"{recipe.start_from} holds no {recipe.label} head to start from")
-        head = heads[recipe.label]
+        head = on_blocks(heads[recipe.label], recipe.label, earlier, description)
     weights = find_weights(Path(settings.trunk_folder) if settings.trunk_folder else None)
     # Tokens from the int8 trunk teach the head to live with its rounding.
-    graph = build_trunk(weights, recipe.unscored.input_size, recipe.unscored.trunk_blocks, int8=True)
+    graph = build_trunk(weights, description.input_size, description.trunk_blocks, "int8")
     trunk = open_session(graph.SerializeToString(), threads=settings.threads)
     log.info("running the trunk over %d views", recipe.views)
     examples = [
-        cached_examples(partial(task.example, held_out=name == "validation"), count, trunk, run / "tokens" / name)
+        cached_examples(
+            partial(task.example, held_out=name == "validation"), count, description, trunk, run / "tokens" / name
+        )
         for name, count in (("train", recipe.views), ("validation", max(4, recipe.views // 40)))
     ]
     rate = 7e-4 if not recipe.full else 1.5e-3 if recipe.start_from else 3e-3
@@ -97,7 +102,7 @@ def _calibrated(
     unscored = run / "unscored.onnx"
     write_model({recipe.label: model}, recipe.unscored, unscored)
     perception = Perception(settings.changed({"network": str(unscored), "provider": "cpu"}))
-    cache_path(unscored, int8=True).unlink()
+    cache_path(unscored, "int8").unlink()
     unscored.unlink()
     judged = list(task.judged(perception, views=min(600, max(8, recipe.views // 8))))
     update: dict[str, object] = {"scoring": {recipe.label: fit_scoring(judged, task.false_alarm_cost)}}
