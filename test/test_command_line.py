@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
+from auv_perception.errors import RecordingError
 from auv_perception.network.store import SHIPPED
+from auv_perception.results.folder import check_free
 from helpers import DATA, ROOT, command, needs_data, results_in, texture, write_tiny_model
 
 
@@ -139,6 +141,15 @@ def test_overwriting_never_takes_a_user_s_own_pictures(source, cause, tmp_path):
         cv2.imwrite(str(tmp_path / name / "a.png"), texture(0))
     done = command("detect", tmp_path / source, "--out", tmp_path, "--overwrite", "--network", "off")
     assert done.returncode and cause in done.stderr and (tmp_path / "pictures/a.png").exists()
+
+
+@pytest.mark.parametrize("own", ["pictures/a.txt", "unfinished/thesis.txt"])
+def test_a_folder_named_unfinished_gives_no_right_to_a_user_s_files(own, tmp_path):
+    for folder in (tmp_path / "unfinished", (tmp_path / own).parent):
+        folder.mkdir(exist_ok=True)
+    (tmp_path / own).write_text("mine")
+    with pytest.raises(RecordingError, match="no earlier result"):
+        check_free(tmp_path, overwrite=True, source=tmp_path / "bag")
 
 
 def test_the_demo_prints_what_it_hears_and_saves_overlays(dive_bag, tmp_path):

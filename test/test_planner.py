@@ -13,6 +13,7 @@ from auv_perception.survey.mission import CameraMount, Mission
 from auv_perception.survey.navigation import MountedCamera, Pose, Track
 from auv_perception.survey.planner import Planner
 from auv_perception.survey.saved_state import restore_state, save_state
+from auv_perception.survey.seabed_map import Animal, Evidence, SeabedMap
 from auv_perception.trials.flight import PERIOD, Flight, fly, step
 from auv_perception.trials.scores import close_passes, summary
 
@@ -104,6 +105,27 @@ def test_a_false_frame_or_dirt_on_the_lens_diverts_nothing(label, frames):
     dirt = Sighting(label, (600, 500), np.array([0.2, 0.1, 2.0]), np.array([1.0, 0, 0]))
     dive.sensor = lambda *_: [dirt] if 15 < dive.now <= 15 + frames * PERIOD else []
     assert set(dive.fly(30).flight.states) == {"survey"}
+
+
+def test_a_pipe_that_is_met_again_moves_with_the_drift_and_stays_one():
+    seabed = SeabedMap(same_place=1.2, longest_gap=5.5)
+    for start, y in ((0, 0.0), (100, 0.85)):
+        for x in np.arange(0, 10, 0.2):
+            seabed.add_pipe(start + x, np.array([x, y, 0]), 0.0, np.array([x, y, 2]))
+    (pipe,) = seabed.pipes
+    np.testing.assert_allclose(np.array(pipe.knots)[:, 1], 0.85, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("apart", "seconds_apart", "is_flown"), [(0.7, 0, False), (1.4, 0, True), (1.4, 400, False), (2.5, 400, True)]
+)
+def test_a_close_pass_keeps_off_an_inspected_animal_wherever_drift_has_put_it(apart, seconds_apart, is_flown):
+    planner, new = Planner(FIELD), Animal((20.0, 0.0, 0.0), Evidence(True, seconds_apart))
+    planner.map.animals = [new, Animal((20.0 + apart, 0.0, 0.0), Evidence(True, 0.0), inspected=True)]
+    leg = planner.legs.close_pass(np.array([10.0, 0, 0]), 1000, new, planner.map.inspected_around(new))
+    assert (leg is not None) == is_flown
+    if leg:
+        assert np.hypot(*(leg.poses[leg.work_from :, :2] - (20 + apart, 0)).T).min() > FIELD.close_reach
 
 
 def test_silent_perception_gives_the_plain_survey_and_says_so():

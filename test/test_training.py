@@ -6,18 +6,23 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 from torch import nn
 
-from auv_perception.datasets.formats import read_labelled
+from auv_perception.datasets.formats import read_labelled, yolo_line
 from auv_perception.datasets.pipe_views import PipeView
 from auv_perception.datasets.split import hold_out
 from auv_perception.datasets.staging import staged
 from auv_perception.evaluation.camouflage import outcomes, summary
 from auv_perception.evaluation.pipes import answer
+from auv_perception.network.store import SHIPPED
 from auv_perception.perception import Perception
 from auv_perception.settings import Settings
-from auv_perception.training.fitting import Examples, Schedule, fit
+from auv_perception.training.export import DESCRIPTION, export_runs
+from auv_perception.training.fitting import WEIGHTS, Examples, Schedule, fit
+from auv_perception.training.head_files import on_blocks, read_heads
 from auv_perception.training.paper import PaperLINet
+from auv_perception.training.recipe import TRUNK_BLOCKS, Recipe
 from helpers import ROOT, command, texture
 
 
@@ -31,8 +36,7 @@ def site(tmp_path_factory):
         stage = staged(np.random.default_rng(index), ["pipe"] * (index % 4 > 0))
         cv2.imwrite(str(folder / f"pipes/images/train/{index}.jpg"), stage.picture)
         boxes = PipeView(stage.picture, stage.pipes, stage.bands).boxes()
-        lines = [f"0 {(x0 + x1) / 2} {(y0 + y1) / 2} {x1 - x0} {y1 - y0}\n" for x0, y0, x1, y1 in boxes]
-        (folder / f"pipes/labels/train/{index}.txt").write_text("".join(lines))
+        (folder / f"pipes/labels/train/{index}.txt").write_text("".join(yolo_line(0, box) for box in boxes))
     for index in range(12):
         picture, mask = (
             texture(index, (160, 120)),
@@ -106,6 +110,23 @@ def test_the_paper_s_network_has_a_true_resnet(depth, millions):
     model = PaperLINet(depth).eval()
     assert sum(weight.numel() for weight in model.trunk.parameters()) / 1e6 == pytest.approx(millions, abs=0.001)
     assert model(torch.zeros(1, 3, 64, 64))["camouflage"].shape == (1, 1, 64, 64)
+
+
+def test_a_run_on_fewer_blocks_resumes_on_them_and_exports_beside_one_on_more(tmp_path):
+    shipped, heads = read_heads(SHIPPED / "fast.onnx")
+    for label, blocks in (("pipe", shipped.trunk_blocks), ("camouflage", TRUNK_BLOCKS["accurate"])):
+        recipe = Recipe(label=label, network="accurate", data=(), views=8, epochs=1, blocks=blocks)
+        recipe.claim(tmp_path / label)
+        assert recipe.model_copy(update={"blocks": (6, 8, 9)}).claim(tmp_path / label).blocks == blocks
+        save_file(on_blocks(heads[label], label, shipped, recipe.unscored).state_dict(), tmp_path / label / WEIGHTS)
+        (tmp_path / label / DESCRIPTION).write_text(recipe.unscored.model_dump_json())
+    export_runs([tmp_path / "camouflage", tmp_path / "pipe"], tmp_path / "both.onnx")
+    description, widened = read_heads(tmp_path / "both.onnx")
+    assert description.trunk_blocks == TRUNK_BLOCKS["accurate"]
+    torch.manual_seed(0)
+    image, tokens = torch.randn(1, 3, 56, 56), torch.randn(1, 6, 17, 384)
+    for label, head in heads.items():
+        torch.testing.assert_close(widened[label].eval()(image, tokens), head.eval()(image, tokens[:, :4]))
 
 
 def test_the_validation_part_is_made_of_stretches():

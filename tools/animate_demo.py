@@ -9,14 +9,13 @@ import PIL.Image
 from auv_perception.camera.image import Image
 from auv_perception.overlay import draw_overlay
 from auv_perception.perception import Perception
-from auv_perception.results.records import DetectionRecord
 from auv_perception.ros.demo import MISSION, SEED
-from auv_perception.simulation.onboard_camera import OnboardCamera
 from auv_perception.simulation.vehicle import Vehicle
 from auv_perception.simulation.world import random_world
 from auv_perception.survey.mission import read_mission
 from auv_perception.survey.planner import Planner
-from auv_perception.trials.flight import STEPS_PER_FRAME, Flight, step
+from auv_perception.trials.camera_sensor import CameraSensor
+from auv_perception.trials.flight import Flight, step
 from auv_perception.trials.picture import Chart
 
 SIDE, SHOWN_EVERY = 360, 12  # Pixels, and steps.
@@ -24,23 +23,15 @@ SIDE, SHOWN_EVERY = 360, 12  # Pixels, and steps.
 
 def animate(path: Path) -> None:
     world = random_world(SEED, read_mission(MISSION))
-    camera, perception, chart = OnboardCamera(world), Perception(), Chart(world, SIDE)
-    vehicle, planner, flight = Vehicle(world), Planner(world.mission), Flight()
-    planner.camera.calibrate(camera.matrix)
-    pictures = []
-
-    def sensor(pose, _):
-        if len(flight.rows) % STEPS_PER_FRAME:
-            return None
-        observation = perception.process(frame := camera.capture(pose))
-        if flight.rows and len(flight.rows) % SHOWN_EVERY == 0:
+    vehicle, planner, flight, chart = Vehicle(world), Planner(world.mission), Flight(), Chart(world, SIDE)
+    sensor, pictures = CameraSensor(world, Perception(), planner), []
+    while "home" not in flight.states[-1:]:
+        step(vehicle, planner, sensor.look, flight)
+        if len(flight.rows) % SHOWN_EVERY == 0:
+            frame, observation = sensor.latest
             view = Image(draw_overlay(frame.left.bgr, observation)).resized(SIDE * 4 // 3, SIDE)
             both = np.hstack([view, chart.draw(flight.states[-1].replace("_", " "), flight)])
             pictures.append(PIL.Image.fromarray(both[..., ::-1]).quantize(128, PIL.Image.Quantize.FASTOCTREE))
-        return [DetectionRecord.of(detection).sighting() for detection in observation.detections]
-
-    while "home" not in flight.states[-1:]:
-        step(vehicle, planner, sensor, flight)
     pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=280, loop=0, optimize=True)
 
 

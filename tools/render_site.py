@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from auv_perception.datasets.formats import yolo_line
 from auv_perception.simulation import props, textures
 from auv_perception.simulation.renderer import render
 from auv_perception.simulation.scene import Scene, Tube
@@ -38,7 +39,7 @@ def render_site(folder: Path, seed: int, frames: int) -> None:
         is_hose = (seen.thing == 0) & any(tube.label == "pipe" for tube in tubes)
         x, y, width, height = np.divide(cv2.boundingRect(is_hose.astype(np.uint8)), 2 * view.size)
         (folder / f"labels/{index}.txt").write_text(
-            f"0 {x + width / 2} {y + height / 2} {width} {height}\n" if width else ""
+            yolo_line(0, np.array([x, y, x + width, y + height])) if width else ""
         )
 
 

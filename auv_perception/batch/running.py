@@ -114,12 +114,14 @@ def _on_dask(to_do: Mapping[Job, list[int]], workers: int | str) -> Iterator[tup
             for job, chunks in to_do.items()
             for chunk in chunks
         }
-        waiting = Counter(futures.values())
+        waiting = Counter(futures.values())  # The chunks of each job that has no outcome yet.
         with progress_bar("chunks", len(futures)) as advance:
             for future in as_completed(futures):
                 advance()
                 job, failure = futures.pop(future), future.exception()
-                if waiting[job] and (failure or waiting[job] == 1):
-                    waiting[job] = 1
+                if job not in waiting:
+                    continue
+                waiting[job] -= 1
+                if failure or not waiting[job]:
+                    del waiting[job]
                     yield job, RecordingError(f"{job.source}: {one_line(failure)}") if failure else None
-                waiting[job] = max(0, waiting[job] - 1)

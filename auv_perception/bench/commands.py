@@ -17,6 +17,7 @@ from auv_perception.bench.inputs import repeated
 from auv_perception.bench.timing import on_one_core, spread
 from auv_perception.camera.frame import Frame
 from auv_perception.camera.image import write_picture
+from auv_perception.datasets.formats import yolo_line
 from auv_perception.datasets.pipe_views import PipeView
 from auv_perception.datasets.staging import staged
 from auv_perception.errors import PerceptionError
@@ -91,6 +92,5 @@ def _site(scratch: Path) -> Path:
         stage = staged(np.random.default_rng(index), ["pipe"] * (index % 2))
         write_picture(scratch / f"site/images/{index}.jpg", stage.picture)
         boxes = PipeView(stage.picture, stage.pipes, stage.bands).boxes()
-        lines = (f"0 {(x0 + x1) / 2} {(y0 + y1) / 2} {x1 - x0} {y1 - y0}\n" for x0, y0, x1, y1 in boxes)
-        (scratch / f"site/labels/{index}.txt").write_text("".join(lines))
+        (scratch / f"site/labels/{index}.txt").write_text("".join(yolo_line(0, box) for box in boxes))
     return scratch / "site"

@@ -24,6 +24,7 @@ from auv_perception.simulation.dive import short_dive
 from auv_perception.warm_up import warm_up
 
 _HELD_FRAMES = 6  # So many are kept in memory at each size.
+_STREAMING = {"stages", "replay", "planner"}  # The parts that need none.
 log = logging.getLogger(__name__)
 
 
@@ -47,7 +48,7 @@ def run_bench(
         if source is None:
             write_bag(source := scratch / "dive", progress(short_dive(frames=count), "rendering a dive", count))
         recording = open_recording(source, settings)
-        held = list(_spread_over(recording, min(count, _HELD_FRAMES), source))
+        held = list(_spread_over(recording, min(count, _HELD_FRAMES), source)) if set(parts) - _STREAMING else []
         (config := scratch / "settings.yaml").write_text(settings.model_dump_json())
         if "stages" in parts:
             frames = progress(_spread_over(recording, count, source), "timing", count)

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 import cv2
@@ -25,9 +26,7 @@ def in_turns(runs: Mapping[str, Callable[[Item], object]], items: Iterable[Item]
     seconds = defaultdict(list)
     for item in items:
         for name, run in runs.items():
-            start = time.perf_counter()
-            run(item)
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(seconds_of(partial(run, item)))
     return dict(seconds)
 
 

@@ -141,6 +141,12 @@ def read_yolo(path: Path, is_wanted: Callable[[int], bool] = lambda _: True) -> 
     return tuple(shape for kind, shape in shapes if is_wanted(kind))
 
 
+def yolo_line(kind: int, box: np.ndarray) -> str:
+    """From x0, y0, x1, y1, as shares of the picture."""
+    low, high = box.reshape(2, 2)
+    return " ".join([str(kind), *(f"{value:.5f}" for value in (*(low + high) / 2, *(high - low)))]) + "\n"
+
+
 def _yolo_shape(line: str, place: str) -> tuple[int, np.ndarray]:
     expected = f"{place}: expected `class x y width height` or a polygon, as shares from 0 to 1, not {line.strip()!r}"
     try:

@@ -1,7 +1,9 @@
 """The messages of a bag, whole or damaged."""
 
+import weakref
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +19,11 @@ from auv_perception.recordings.salvage import stored_messages
 _STORAGE_SUFFIXES = (".mcap", ".db3", ".zstd")
 
 
+def _close_all(readers: list[AnyReader]) -> None:
+    for reader in readers:
+        reader.close()
+
+
 class BagFiles:
     """A damaged bag raises whatever its decompressor or database does, hence the broad excepts."""
 
@@ -27,6 +34,8 @@ class BagFiles:
         self._types = get_typestore(Stores.ROS1_NOETIC) if self._is_ros1 else TYPES
         self._is_indexed = True
         self.losses: list[str] = []
+        self._idle: list[AnyReader] = []
+        weakref.finalize(self, _close_all, self._idle)
         try:
             with self._reader() as reader:
                 self._types = reader.typestore
@@ -45,9 +54,18 @@ class BagFiles:
                 f"{paths[0].name} has no usable index, so whatever followed its {counts.total()} messages is lost"
             ]
 
-    def _reader(self) -> AnyReader:
-        # Bags from Humble and earlier carry no message definitions.
-        return AnyReader(self._paths, default_typestore=TYPES)
+    @contextmanager
+    def _reader(self) -> Iterator[AnyReader]:
+        """Opening parses every message definition, and may unpack the whole bag, so a reader is kept for the next."""
+        if self._idle:
+            reader = self._idle.pop()
+        else:
+            # Bags from Humble and earlier carry no message definitions.
+            (reader := AnyReader(self._paths, default_typestore=TYPES)).open()
+        try:
+            yield reader
+        finally:
+            self._idle.append(reader)
 
     def _lose(self, text: str) -> None:
         if text not in self.losses:

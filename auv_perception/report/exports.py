@@ -12,6 +12,7 @@ import numpy as np
 
 from auv_perception.camera.frame import Frame
 from auv_perception.camera.image import Image, read_image
+from auv_perception.datasets.formats import yolo_line
 from auv_perception.errors import RecordingError
 from auv_perception.observation import LABELS, Label, Observation
 from auv_perception.overlay import draw_overlay
@@ -111,18 +112,11 @@ def write_yolo(pairs: Pairs, _: Path, target: Path) -> None:
         for frame, record in pairs:
             add_picture(target / "images/train" / f"{record.frame}.jpg", frame.left.bgr)
             print(f"images/train/{record.frame}.jpg", file=listing)
-            lines = []
-            for detection in record.detections:
-                low, high = np.reshape(detection.box, (2, 2)) / frame.left.size
-                lines.append(
-                    " ".join(
-                        [
-                            str(LABELS.index(detection.label)),
-                            *(f"{value:.5f}" for value in (*(low + high) / 2, *(high - low))),
-                        ]
-                    )
-                )
-            (target / "labels/train" / f"{record.frame}.txt").write_text("".join(f"{line}\n" for line in lines))
+            lines = (
+                yolo_line(LABELS.index(item.label), np.divide(item.box, 2 * frame.left.size))
+                for item in record.detections
+            )
+            (target / "labels/train" / f"{record.frame}.txt").write_text("".join(lines))
     (target / "data.yaml").write_text(f"path: .\ntrain: train.txt\nnames: {dict(enumerate(LABELS))}\n")
 
 

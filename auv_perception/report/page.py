@@ -95,7 +95,7 @@ def _map(voyage: Voyage, mount: CameraMount, mission: Mission | None) -> dict[st
         0.05, preserve_topology=False
     )
     altitudes = voyage.altitudes[voyage.altitudes > 0]
-    swath = 2 * float(np.median(altitudes)) * np.tan(np.radians(mount.field_of_view) / 2) if len(altitudes) else 0
+    swath = mount.swath(float(np.median(altitudes))) if len(altitudes) else 0
     return {
         "track": shapely.get_coordinates(line).round(2).tolist(),
         "swath": swath,

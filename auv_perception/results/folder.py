@@ -1,5 +1,6 @@
 """The results folder: what `detect` writes and `report` reads."""
 
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -24,6 +25,8 @@ DETECTIONS, RUN, ODOMETRY, PICTURES, UNFINISHED = (
 )
 # The detections go first and come last, so a folder that has them is whole.
 _PARTS = (DETECTIONS, RUN, ODOMETRY, PICTURES, "masks", "overlays")
+# What a run leaves in UNFINISHED: the parts, a job's fingerprint, its chunks, and hidden scratch files.
+_WORK_FILE = re.compile("|".join([*_PARTS, r"[0-9a-f]{16}", r"\d+\.jsonl?", r"\..*"]))
 _PICTURE_WIDTH = 480
 
 
@@ -63,8 +66,11 @@ def check_free(folder: Path, overwrite: bool, source: Path) -> None:
     taken = [folder / name for name in _PARTS if (folder / name).exists()]
     if any(source.resolve().is_relative_to(path.resolve()) for path in (*taken, folder / UNFINISHED)):
         raise RecordingError(f"the results would replace the input {source}; choose another --out")
-    if taken and not any(path.name in (DETECTIONS, RUN) for path in taken) and not (folder / UNFINISHED).exists():
-        raise RecordingError(f"{taken[0]} exists and is no earlier result; choose another --out")
+    # `finish` moves the detections last, so a kill in the middle of it leaves them in one of the two places.
+    has_results = any((folder / name).exists() for name in (DETECTIONS, RUN, f"{UNFINISHED}/{DETECTIONS}"))
+    foreign = [path for path in (folder / UNFINISHED).glob("*") if not _WORK_FILE.fullmatch(path.name)]
+    if foreign := foreign + ([] if has_results else taken):
+        raise RecordingError(f"{foreign[0]} exists and is no earlier result; choose another --out")
     if taken and not overwrite:
         raise RecordingError(f"{taken[0]} exists; choose another --out, or pass --overwrite")
 

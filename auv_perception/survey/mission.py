@@ -26,6 +26,13 @@ class CameraMount(UserModel):
     tilt: float = Field(default=0, ge=0, le=60)  # Degrees from straight down towards the bow.
     turn: float = 0  # Degrees, anticlockwise from above, from the bow to the top of the image.
 
+    def swath(self, altitude: float) -> float:
+        """The width of seabed that the camera sees, where it is narrowest."""
+        width, height = self.size
+        half = np.tan(np.radians(self.field_of_view) / 2)
+        across = abs(np.cos(np.radians(self.turn))) > 0.7
+        return float(2 * (altitude + self.position[2]) * half * (1 if across else height / width))
+
 
 class Mission(UserModel):
     area: Ring
@@ -101,11 +108,7 @@ class Mission(UserModel):
 
     @property
     def swath(self) -> float:
-        """The width of seabed that the camera sees, where it is narrowest."""
-        width, height = self.camera.size
-        half = np.tan(np.radians(self.camera.field_of_view) / 2)
-        across = abs(np.cos(np.radians(self.camera.turn))) > 0.7
-        return float(2 * (self.altitude + self.camera.position[2]) * half * (1 if across else height / width))
+        return self.camera.swath(self.altitude)
 
     @property
     def lane_spacing(self) -> float:

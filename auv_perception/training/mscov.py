@@ -86,12 +86,12 @@ def adapted_svm(svm: NodeSvm, views: PipeViews) -> NodeSvm:
         rbf_kernel(landmarks, gamma=1) + 1e-4 * np.eye(len(landmarks)),
     )
     weights = np.zeros(len(landmarks))
+    labelled = np.where(cover > _LEAST_COVER, 1, np.where(cover == 0, -1, 0))
     for _ in range(8):
         margins = old + kernel @ weights
-        sides = np.where(cover > _LEAST_COVER, 1, np.where(cover == 0, -1, 0))
         # Where no label says where the pipe is, it is taken to be in the three nodes most like one.
         ranks = margins.reshape(cover.shape).argsort().argsort()
-        sides = np.where(somewhere[:, None], ranks >= GRID**2 - 3, sides).ravel()
+        sides = np.where(somewhere[:, None], ranks >= GRID**2 - 3, labelled).ravel()
         # Least squares on the nodes inside the margin is one Newton step of the squared hinge loss.
         inside = (sides != 0) & (sides * margins < 1)
         rows = kernel[inside]

@@ -3,7 +3,6 @@
 import csv
 import json
 from collections.abc import Mapping, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,12 @@ import numpy as np
 
 from auv_perception.camera.image import write_picture
 from auv_perception.files import written_whole
-from auv_perception.observation import Sighting
 from auv_perception.perception import Perception
-from auv_perception.results.records import DetectionRecord
 from auv_perception.simulation.ideal_sensor import IdealSensor
-from auv_perception.simulation.onboard_camera import OnboardCamera
 from auv_perception.simulation.world import World
-from auv_perception.survey.navigation import Pose
 from auv_perception.survey.planner import Planner
-from auv_perception.trials.flight import PERIOD, STEPS_PER_FRAME, Flight, Sensor, fly
+from auv_perception.trials.camera_sensor import CameraSensor
+from auv_perception.trials.flight import PERIOD, Flight, fly
 from auv_perception.trials.picture import map_picture
 from auv_perception.trials.scores import summary
 
@@ -31,21 +27,9 @@ Summary = dict[str, Any]
 def compare(world: World, perception: Perception | None) -> dict[str, Flight]:
     """Without a perception, the ideal sensor stands in."""
     planner = Planner(world.mission)
-    sensor: Sensor = IdealSensor(world, PERIOD).look
-    if perception:
-        camera, steps = OnboardCamera(world), count()
-        planner.camera.calibrate(camera.matrix)
-
-        def sensor(pose: Pose, _: float) -> list[Sighting] | None:
-            if next(steps) % STEPS_PER_FRAME:
-                return None
-            return [
-                DetectionRecord.of(detection).sighting()
-                for detection in perception.process(camera.capture(pose)).detections
-            ]
-
+    sensor = CameraSensor(world, perception, planner) if perception else IdealSensor(world, PERIOD)
     return {
-        "adaptive": fly(world, sensor, planner, show_progress=perception is not None),
+        "adaptive": fly(world, sensor.look, planner, show_progress=perception is not None),
         "lawnmower": fly(world, None),
     }
 
