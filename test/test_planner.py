@@ -128,6 +128,13 @@ def test_a_close_pass_keeps_off_an_inspected_animal_wherever_drift_has_put_it(ap
         assert np.hypot(*(leg.poses[leg.work_from :, :2] - (20 + apart, 0)).T).min() > FIELD.close_reach
 
 
+def test_a_false_sighting_does_not_drag_an_inspected_animal_away():
+    seabed = SeabedMap(same_place=1.2, longest_gap=5.5, animals=[Animal((0.0, 0.0, 0.0), inspected=True)])
+    for time, x in ((100, -1.1), (200, 1.0)):
+        seabed.add_animals(time, [np.array([x, 0, 0])], np.array([0, 0, 2]))
+    assert [animal.position for animal in seabed.animals] == [(0, 0, 0)]
+
+
 def test_silent_perception_gives_the_plain_survey_and_says_so():
     dive = Dive()
     dive.sensor = lambda *_: None

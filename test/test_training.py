@@ -118,15 +118,16 @@ def test_a_run_on_fewer_blocks_resumes_on_them_and_exports_beside_one_on_more(tm
         recipe = Recipe(label=label, network="accurate", data=(), views=8, epochs=1, blocks=blocks)
         recipe.claim(tmp_path / label)
         assert recipe.model_copy(update={"blocks": (6, 8, 9)}).claim(tmp_path / label).blocks == blocks
-        save_file(on_blocks(heads[label], label, shipped, recipe.unscored).state_dict(), tmp_path / label / WEIGHTS)
+        save_file(on_blocks(heads[label], len(blocks)).state_dict(), tmp_path / label / WEIGHTS)
         (tmp_path / label / DESCRIPTION).write_text(recipe.unscored.model_dump_json())
     export_runs([tmp_path / "camouflage", tmp_path / "pipe"], tmp_path / "both.onnx")
     description, widened = read_heads(tmp_path / "both.onnx")
     assert description.trunk_blocks == TRUNK_BLOCKS["accurate"]
     torch.manual_seed(0)
     image, tokens = torch.randn(1, 3, 56, 56), torch.randn(1, 6, 17, 384)
+    assert [len(widened[label].net.narrow) for label in ("pipe", "camouflage")] == [4, 6]
     for label, head in heads.items():
-        torch.testing.assert_close(widened[label].eval()(image, tokens), head.eval()(image, tokens[:, :4]))
+        torch.testing.assert_close(widened[label].eval().logits(image, tokens), head.eval().logits(image, tokens))
 
 
 def test_the_validation_part_is_made_of_stretches():

@@ -100,6 +100,8 @@ class SeabedMap:
                 animal = unmatched.pop(int(np.argmin(distances)))
             else:
                 self.animals.append(animal := Animal(tuple(place.tolist())))
+            if animal.inspected:
+                continue  # It stays where it was passed, or a false sighting could drag it away from the real one.
             animal.evidence.add(time, place, vehicle, np.eye(2))
             # Only this visit counts: it shares its drift with the vehicle's present position.
             x, y = np.median(animal.evidence.visit, axis=0)[:2].tolist()

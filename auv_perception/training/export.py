@@ -19,7 +19,7 @@ from auv_perception.network.session import open_session
 from auv_perception.network.trunk import IR_VERSION, OPSET, PATCH, WIDTH
 from auv_perception.observation import Label
 from auv_perception.training.fitting import WEIGHTS
-from auv_perception.training.head_files import new_head, on_blocks
+from auv_perception.training.head_files import new_head
 from auv_perception.training.paper import PaperLINet
 from auv_perception.training.recipe import Recipe, read_recipe
 
@@ -37,11 +37,8 @@ class _SideBySide(nn.Module):
         return tuple(maps[name] for name in self.outputs)
 
 
-def _trained(recipe: Recipe, run: Path, wanted: Description) -> nn.Module:
-    is_paper = recipe.network == "paper"
-    model = PaperLINet(recipe.depth) if is_paper else new_head(recipe.label, recipe.unscored)
-    model.load_state_dict(load_file(run / WEIGHTS))
-    return model if is_paper else on_blocks(model, recipe.label, recipe.unscored, wanted)
+def _untrained(recipe: Recipe) -> nn.Module:
+    return PaperLINet(recipe.depth) if recipe.network == "paper" else new_head(recipe.label, len(recipe.blocks))
 
 
 def export_runs(runs: Sequence[Path], path: Path) -> float:
@@ -55,7 +52,8 @@ def export_runs(runs: Sequence[Path], path: Path) -> float:
     for run, recipe in zip(runs, recipes, strict=True):
         if not (run / DESCRIPTION).exists():
             raise DatasetError(f"{run} has not finished; repeat its `train` command to resume it")
-        parts[recipe.label] = _trained(recipe, run, widest)
+        parts[recipe.label] = _untrained(recipe)
+        parts[recipe.label].load_state_dict(load_file(run / WEIGHTS))
         description = Description.model_validate_json((run / DESCRIPTION).read_bytes())
         fields |= description.model_dump(exclude_none=True) | {"scoring": fields["scoring"] | description.scoring}
     return write_model(parts, Description(**fields | {"trunk_blocks": widest.trunk_blocks}), path)

@@ -10,10 +10,11 @@ from auv_perception.training.linet import LINet, bconv, resized
 
 UNFOLD = 4  # Map cells along a token's side.
 _THIN, _DEEP = 8, 96
+_FEWEST_TO_REFINE = 6  # Blocks. The refinement was chosen on the validation part, for a head that reads block 12.
 
 
 class TokenLINet(nn.Module):
-    """x1 and x2 come from a thin branch on the image, for edges; x3 to x5 come from the trunk's blocks."""
+    """x1 and x2 come from a thin branch on the image, for edges; x3 to x5 from the first `blocks` of the tokens."""
 
     def __init__(self, blocks: int, outputs: int) -> None:
         super().__init__()
@@ -67,4 +68,18 @@ class CamouflageHead(nn.Module):
 
     def forward(self, image: Tensor, tokens: Tensor) -> dict[str, Tensor]:
         logits, presence = self.logits(image, tokens)
+        if len(self.net.narrow) >= _FEWEST_TO_REFINE:
+            logits = 1.2 * logits + 0.4 * resized(_verdict_of_lookalikes(logits, tokens[:, -1, 1:]), logits) - 0.4
         return {"camouflage": resized(logits, image).sigmoid() * presence.sigmoid()[..., None, None]}
+
+
+Head = PipeHead | CamouflageHead
+
+
+def _verdict_of_lookalikes(logits: Tensor, tokens: Tensor) -> Tensor:
+    """For each token, the mean logit of those most like it. It fills in an animal's doubtful parts."""
+    verdicts = F.avg_pool2d(logits.clamp(-6, 6), UNFOLD)
+    directions = F.normalize(tokens - tokens.mean(dim=1, keepdim=True), dim=-1)
+    likeness = directions @ directions.transpose(1, 2)
+    likeness = likeness - 3 * (likeness > 0.999).to(likeness.dtype)  # A token does not vote for itself.
+    return ((10 * likeness).softmax(dim=-1) @ verdicts.flatten(1)[..., None]).reshape(verdicts.shape)

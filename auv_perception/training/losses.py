@@ -29,7 +29,9 @@ def _has_object(mask: Tensor) -> Tensor:
 
 def camouflage_loss(head: CamouflageHead, batch: Batch) -> Tensor:
     mask = batch["mask"] / 255
-    logits, presence = head.logits(batch["image"], batch["tokens"])
+    # Whole channels drop out, or the head learns the few pictures by heart.
+    kept = F.dropout(torch.ones_like(batch["tokens"][:, :, :1]), 0.15, head.training)
+    logits, presence = head.logits(batch["image"], batch["tokens"] * kept)
     is_there = F.binary_cross_entropy_with_logits(presence[:, 0], 0.01 + 0.98 * _has_object(mask))
     return structure_loss(logits, mask, empty_weight=0.3) + 0.3 * is_there
 

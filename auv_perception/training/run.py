@@ -22,6 +22,7 @@ from auv_perception.settings import Settings
 from auv_perception.training.export import DESCRIPTION, write_model
 from auv_perception.training.fitting import WEIGHTS, Schedule, epochs_done, fit
 from auv_perception.training.head_files import new_head, on_blocks, read_heads
+from auv_perception.training.heads import Head
 from auv_perception.training.losses import camouflage_loss, pipe_loss
 from auv_perception.training.paper import train_paper
 from auv_perception.training.recipe import Recipe
@@ -65,17 +66,12 @@ def fine_tune(recipe: Recipe, split: Split, run: Path, settings: Settings) -> No
 
 def _train_head(
     recipe: Recipe, description: Description, task: PipeTask | CamouflageTask, run: Path, settings: Settings
-) -> nn.Module:
+) -> Head:
     torch.manual_seed(recipe.seed)
-    head = new_head(recipe.label, description)
+    head = _first_head(recipe, description)
     if epochs_done(run) == recipe.epochs:
         head.load_state_dict(load_file(run / WEIGHTS))
         return head
-    if recipe.start_from:
-        earlier, heads = read_heads(recipe.start_from)
-        if recipe.label not in heads:
-            raise DatasetError(f"{recipe.start_from} holds no {recipe.label} head to start from")
-        head = on_blocks(heads[recipe.label], recipe.label, earlier, description)
     weights = find_weights(Path(settings.trunk_folder) if settings.trunk_folder else None)
     # Tokens from the int8 trunk teach the head to live with its rounding.
     graph = build_trunk(weights, description.input_size, description.trunk_blocks, "int8")
@@ -92,6 +88,16 @@ def _train_head(
     fit(head, pipe_loss if recipe.label == "pipe" else camouflage_loss, examples[0], examples[1], schedule, run)
     shutil.rmtree(run / "tokens")
     return head
+
+
+def _first_head(recipe: Recipe, description: Description) -> Head:
+    blocks = description.trunk_blocks
+    if not recipe.start_from:
+        return new_head(recipe.label, len(blocks))
+    earlier, heads = read_heads(recipe.start_from)
+    if recipe.label not in heads or earlier.trunk_blocks[: len(blocks)] != blocks[: len(earlier.trunk_blocks)]:
+        raise DatasetError(f"{recipe.start_from} holds no {recipe.label} head to start from on blocks {blocks}")
+    return on_blocks(heads[recipe.label], len(blocks)) if recipe.full else heads[recipe.label]
 
 
 def _calibrated(
