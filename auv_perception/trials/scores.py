@@ -112,5 +112,7 @@ def _bridging(world: World, flight: Flight) -> tuple[int, int]:
                 world.mission.forbidden, shapely.LineString(surroundings), 3
             ):
                 met += 1
-                bridged += bool(followed[max(0, first - 12) : first - 8].any() and followed[last + 8 : last + 12].any())
+                over = nearest[follows & (nearest >= first) & (nearest < last)]
+                beyond = np.s_[last + 8 : last + 12] if over[-1] >= over[0] else np.s_[max(0, first - 12) : first - 8]
+                bridged += bool(followed[beyond].any())
     return met, bridged
