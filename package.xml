@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>auv_perception</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Pipes and camouflaged animals from an underwater vehicle's stereo camera</description>
   <maintainer email="maintainers@example.com">auv_perception maintainers</maintainer>
   <license>Apache-2.0</license>

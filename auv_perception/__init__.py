@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from auv_perception.settings import Settings, read_settings
     from auv_perception.tracking import Tracker
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Calibration",
     "Detection",

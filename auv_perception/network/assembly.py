@@ -30,6 +30,8 @@ def assemble(path: Path, target: Path, trunk_folder: Path | None, precision: Pre
     """Put the normalisation in front of the model, and the trunk if it needs one, and write the whole to `target`."""
     model, description = checked_model(path)
     size, blocks, fronts = description.input_size, description.trunk_blocks, [_normalisation(description)]
+    if precision == "int8" and DEPTH in blocks:
+        precision = "float32"  # Rounding builds up from block to block, and whoever pays for all wants the accuracy.
     if blocks:
         fronts.append(build_trunk(find_weights(trunk_folder), size, blocks, precision).graph)
     nodes = [node for graph in (*fronts, model.graph) for node in graph.node]
