@@ -105,13 +105,10 @@ class Tactics:
                 if leg := self._legs.close_pass(start, left, animal, self._map.inspected_around(animal)):
                     return leg
                 animal.out_of_reach = True
-        for pipe, end in sorted(
-            ends,
-            key=lambda item: math.dist(item[0].end(item[1])[:2], start[:2]) - 5 * self._can_turn_onto(*item, start),
-        ):
-            if self._goes_on(pipe, end) and (
-                leg := self._legs.beyond_pipe(start, left, pipe, end, self._can_turn_onto(pipe, end, start))
-            ):
+        choices = [(pipe, end, self._can_turn_onto(pipe, end, start)) for pipe, end in ends]
+        choices.sort(key=lambda item: math.dist(item[0].end(item[1])[:2], start[:2]) - 5 * item[2])
+        for pipe, end, turns_onto in choices:
+            if self._goes_on(pipe, end) and (leg := self._legs.beyond_pipe(start, left, pipe, end, turns_onto)):
                 return leg
             pipe.searched[end] = True
         return None

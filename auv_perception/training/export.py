@@ -56,7 +56,7 @@ def export_runs(runs: Sequence[Path], path: Path) -> float:
         parts[recipe.label].load_state_dict(load_file(run / WEIGHTS))
         description = Description.model_validate_json((run / DESCRIPTION).read_bytes())
         fields |= description.model_dump(exclude_none=True) | {"scoring": fields["scoring"] | description.scoring}
-    return write_model(parts, Description(**fields | {"trunk_blocks": widest.trunk_blocks}), path)
+    return write_model(parts, Description.model_validate(fields | {"trunk_blocks": widest.trunk_blocks}), path)
 
 
 def write_model(parts: Mapping[Label, nn.Module], description: Description, path: Path) -> float:

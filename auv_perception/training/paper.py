@@ -52,4 +52,14 @@ def _examples(pictures: Sequence[Labelled]) -> Examples:
 
 
 def _cross_entropy(model: PaperLINet, batch: Batch) -> Tensor:
-    return F.binary_cross_entropy_with_logits(model.logits(batch["image"]), batch["mask"])
+    device = batch["image"].device
+    with torch.autocast(device.type, torch.bfloat16, enabled=model.training and _has_bfloat16(device)):
+        logits = model.logits(batch["image"])
+    return F.binary_cross_entropy_with_logits(logits.float(), batch["mask"])
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware it halves the time of a step; emulated, it is far slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())
