@@ -15,8 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 
 from auv_perception.camera.messages import stamp_of
-from auv_perception.recordings.camera_stream import camera_messages
-from auv_perception.recordings.message_types import serialised
+from auv_perception.ros.replay import publish_frame
 from auv_perception.ros.runtime import ros_running
 from helpers import COMMANDS, WORKER
 
@@ -90,8 +89,7 @@ class Graph(ExitStack):
         self.wait(lambda: time.monotonic() > end)
 
     def send(self, frame):
-        for topic, message in camera_messages(frame):
-            self.publishers[topic].publish(serialised(message))
+        publish_frame(frame, self.publishers)
 
     def answer_to(self, frame, topic="/detections"):
         self.heard[topic].clear()

@@ -4,6 +4,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin
 
 from auv_perception.camera.frame import UnreadableFrame
@@ -118,3 +119,11 @@ def test_a_video(tmp_path):
     frames = frames_of(tmp_path / "dive.avi")
     assert [(frame.name, frame.stamp_ns) for frame in frames] == [("0", 0), ("1", 250_000_000), ("2", 500_000_000)]
     assert np.abs(frames[2].left.bgr.astype(int) - texture(2)).mean() < 12
+
+
+def test_a_bag_is_opened_once_for_its_topics_and_its_frames(dive, tmp_path, monkeypatch):
+    write_bag(tmp_path / "bag", dive[:2])
+    opened, really_open = [], AnyReader.open
+    monkeypatch.setattr(AnyReader, "open", lambda reader: opened.append(really_open(reader)))
+    assert len(frames_of(tmp_path / "bag")) == 2
+    assert len(opened) == 1

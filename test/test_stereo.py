@@ -126,6 +126,7 @@ def with_right(frame, **changes):
         ),
         (lambda frame: with_right(frame, p=(0.0,) * 12), "projection matrix P is empty"),
         (lambda frame: with_right(frame, p=frame.calibration.left.p), "no baseline"),
+        (lambda frame: with_right(frame, p=(*frame.calibration.right.p[:3], -1e300, *[0.0] * 8)), "absurd"),
         (lambda frame: with_right(frame, size=(1920, 1080)), "is for 1920x1080"),
         (lambda frame: with_right(frame, d=(0.1, 0.2), distortion_model="fov"), "'fov'"),
         (lambda frame: replace(frame, right=None), None),

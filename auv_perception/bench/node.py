@@ -18,10 +18,8 @@ from auv_perception.errors import PerceptionError
 from auv_perception.evaluation.tables import Table
 from auv_perception.observation import LABELS
 from auv_perception.perception import Perception
-from auv_perception.recordings.camera_stream import camera_messages
-from auv_perception.recordings.message_types import serialised
 from auv_perception.ros.rehearsal import Rehearsal, rehearsal
-from auv_perception.ros.replay import camera_publishers
+from auv_perception.ros.replay import camera_publishers, publish_frame
 
 _PATIENCE = 3.0  # Seconds.
 
@@ -33,8 +31,7 @@ def _memory_of(pid: int) -> float:
 
 
 def send_now(frame: Frame, publishers: Mapping[str, Any]) -> None:
-    for topic, message in camera_messages(replace(frame, stamp_ns=time.time_ns())):
-        publishers[topic].publish(serialised(message))
+    publish_frame(replace(frame, stamp_ns=time.time_ns()), publishers)
 
 
 def age_of(message: Message) -> float:

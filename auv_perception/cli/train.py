@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -54,7 +55,8 @@ def pipe(
     config: Config = None,
 ) -> None:
     """Fit both pipe detectors to your own frames."""
-    _train("pipe", data, out, empty, network.value, full, views, epochs, start_from, config, seed=seed)
+    choices = {"label": "pipe", "views": views, "epochs": epochs, "start_from": start_from, "seed": seed}
+    _train(data, empty, out, config, network=network.value, full=full, choices=choices)
 
 
 @app.command()
@@ -76,51 +78,33 @@ def camouflage(
     """Fit the camouflage detector to your own frames."""
     if network is AnimalNetwork.paper:
         full, epochs = True, epochs or 40
-    _train(
-        "camouflage",
-        data,
-        out,
-        empty,
-        network.value,
-        full,
-        views,
-        epochs,
-        start_from,
-        config,
-        seed=seed,
-        depth=int(depth.value),
-    )
+    choices = {"label": "camouflage", "views": views, "epochs": epochs, "start_from": start_from, "seed": seed}
+    _train(data, empty, out, config, network=network.value, full=full, choices=choices | {"depth": int(depth.value)})
 
 
 def _train(
-    label: str,
     data: list[Path],
-    out: Path,
     empty: list[Path] | None,
+    out: Path,
+    config: Path | None,
+    *,
     network: str,
     full: bool,
-    views: int | None,
-    epochs: int | None,
-    start_from: Path | None,
-    config: Path | None,
-    **choices: int,
+    choices: Mapping[str, object],
 ) -> None:
+    """`choices` are fields of the recipe; None leaves one at its default."""
     from auv_perception.evaluation.tables import show
     from auv_perception.network.store import find_model
     from auv_perception.training.recipe import TRUNK_BLOCKS, Recipe
 
     settings, svm_only = settings_from(config), network == "off"
     network = "fast" if svm_only else network
-    if not full:
-        start_from = start_from or find_model(f"{network}.onnx", settings)
-    paths = {
-        "data": [path.absolute() for path in data],
-        "empty": [path.absolute() for path in empty or ()],
-        "start_from": start_from,
-    }
-    lengths = {"views": views or (9000 if full else 700), "epochs": epochs or (5 if full else 4)}
-    kind = {"label": label, "network": network, "blocks": TRUNK_BLOCKS[network], "full": full}
-    recipe = Recipe.model_validate({**kind, **paths, **lengths, **choices})
+    fields: dict[str, object] = {"views": 9000, "epochs": 5} if full else {"views": 700, "epochs": 4}
+    fields |= {name: value for name, value in choices.items() if value is not None}
+    if not full and "start_from" not in fields:
+        fields["start_from"] = find_model(f"{network}.onnx", settings)
+    fields |= {"data": [path.absolute() for path in data], "empty": [path.absolute() for path in empty or ()]}
+    recipe = Recipe.model_validate(fields | {"network": network, "blocks": TRUNK_BLOCKS[network], "full": full})
     if not full:
         from auv_perception.training.own_site import fit_to_site
 

@@ -1,7 +1,7 @@
 """Playing a recording on the camera topics."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -25,6 +25,11 @@ def camera_publishers(node: Node, camera: str) -> dict[str, Publisher]:
         for side in ("left", "right")
         for name, kind in (("image_raw", Image), ("camera_info", CameraInfo))
     }
+
+
+def publish_frame(frame: Frame, publishers: Mapping[str, Publisher]) -> None:
+    for topic, message in camera_messages(frame):
+        publishers[topic].publish(serialised(message))
 
 
 def play(frames: Iterable[Frame | UnreadableFrame], camera: str, speed: float, rate: float | None) -> int:

@@ -22,10 +22,8 @@ from auv_perception.camera.frame import NANOSECONDS
 from auv_perception.camera.messages import Message, stamp_of
 from auv_perception.errors import MissionError
 from auv_perception.network.supervisor import LOADING
-from auv_perception.recordings.camera_stream import camera_messages
-from auv_perception.recordings.message_types import serialised
 from auv_perception.ros import survey_messages as convert
-from auv_perception.ros.replay import camera_publishers
+from auv_perception.ros.replay import camera_publishers, publish_frame
 from auv_perception.ros.runtime import run_node
 from auv_perception.simulation.onboard_camera import OnboardCamera
 from auv_perception.simulation.vehicle import Vehicle
@@ -115,8 +113,7 @@ class Simulator(Node):  # type: ignore[misc]
             self._wait(
                 lambda: now == _FIRST_STAMP or self._answered > now - (STEPS_PER_FRAME + 0.5) * PERIOD, _PATIENCE
             )
-            for topic, message in camera_messages(frame):
-                self._images[topic].publish(serialised(message))
+            publish_frame(frame, self._images)
         self._wait(lambda: self._goal_time > now - PERIOD / 2, _PATIENCE)
 
 
