@@ -95,7 +95,7 @@ def _train(
     """`choices` are fields of the recipe; None leaves one at its default."""
     from auv_perception.evaluation.tables import show
     from auv_perception.network.store import find_model
-    from auv_perception.training.recipe import TRUNK_BLOCKS, Recipe
+    from auv_perception.training.recipe import INPUT_SIZES, TRUNK_BLOCKS, Recipe
 
     settings, svm_only = settings_from(config), network == "off"
     network = "fast" if svm_only else network
@@ -104,7 +104,8 @@ def _train(
     if not full and "start_from" not in fields:
         fields["start_from"] = find_model(f"{network}.onnx", settings)
     fields |= {"data": [path.absolute() for path in data], "empty": [path.absolute() for path in empty or ()]}
-    recipe = Recipe.model_validate(fields | {"network": network, "blocks": TRUNK_BLOCKS[network], "full": full})
+    fields |= {"network": network, "blocks": TRUNK_BLOCKS[network], "input_size": INPUT_SIZES[network]}
+    recipe = Recipe.model_validate(fields | {"full": full})
     if not full:
         from auv_perception.training.own_site import fit_to_site
 

@@ -46,6 +46,8 @@ def export_runs(runs: Sequence[Path], path: Path) -> float:
     recipes = [read_recipe(run) for run in runs]
     if len({recipe.network for recipe in recipes}) > 1 or len({recipe.label for recipe in recipes}) < len(recipes):
         raise DatasetError("a model file takes at most one pipe run and one camouflage run, of the same --network")
+    if len(sizes := {recipe.unscored.input_size for recipe in recipes}) > 1:
+        raise DatasetError(f"the runs were trained at {min(sizes)} and {max(sizes)} pixels; train the older one anew")
     widest = max(recipes, key=lambda recipe: len(recipe.blocks)).unscored
     parts: dict[Label, nn.Module] = {}
     fields: dict[str, Any] = {"scoring": {}}

@@ -20,8 +20,9 @@ def new_head(label: Label, blocks: int) -> Head:
 
 
 def on_blocks(head: Head, blocks: int) -> Head:
-    """The head for more or fewer of the last blocks. It starts by ignoring those that it gains."""
-    fitted, weights = type(head)(blocks), head.state_dict()
+    """A new head, for more or fewer of the last blocks, with what `head` has learnt. It ignores those it gains."""
+    fitted = type(head)(blocks)
+    weights = fitted.state_dict() | {name: value for name, value in head.state_dict().items() if name != "refinement"}
     mix, width = weights[_MIX], fitted.state_dict()[_MIX].shape[1]
     fitted.load_state_dict(weights | {_MIX: F.pad(mix, (0, width - mix.shape[1]))}, strict=False)
     return fitted

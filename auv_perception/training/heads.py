@@ -10,7 +10,7 @@ from auv_perception.training.linet import LINet, bconv, resized
 
 UNFOLD = 4  # Map cells along a token's side.
 _THIN, _DEEP = 8, 96
-_FEWEST_TO_REFINE = 6  # Blocks. The refinement was chosen on the validation part, for a head that reads block 12.
+_REFINEMENT = 0.4  # Chosen on the validation part.
 
 
 class TokenLINet(nn.Module):
@@ -53,9 +53,16 @@ class CamouflageHead(nn.Module):
     Apart, the map can stay bold on a well-hidden animal while the first factor keeps empty frames quiet.
     """
 
+    refinement: Tensor
+
     def __init__(self, blocks: int) -> None:
         super().__init__()
         self.net = TokenLINet(blocks, 1)
+        self.register_buffer("refinement", torch.tensor(_REFINEMENT))
+        # Weights that state none had their score calibrated without.
+        self.register_load_state_dict_pre_hook(
+            lambda _, weights, prefix, *__: weights.setdefault(f"{prefix}refinement", torch.tensor(0.0))
+        )
         self.presence = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * _DEEP + 1, 64), nn.GELU(), nn.Linear(64, 1))
         self.norm = nn.LayerNorm(_DEEP)
 
@@ -68,8 +75,9 @@ class CamouflageHead(nn.Module):
 
     def forward(self, image: Tensor, tokens: Tensor) -> dict[str, Tensor]:
         logits, presence = self.logits(image, tokens)
-        if len(self.net.narrow) >= _FEWEST_TO_REFINE:
-            logits = 1.2 * logits + 0.4 * resized(_verdict_of_lookalikes(logits, tokens[:, -1, 1:]), logits) - 0.4
+        if self.refinement:
+            lookalikes = resized(_verdict_of_lookalikes(logits, tokens[:, -1, 1:]), logits)
+            logits = logits + self.refinement * (logits / 2 + lookalikes - 1)
         return {"camouflage": resized(logits, image).sigmoid() * presence.sigmoid()[..., None, None]}
 
 

@@ -11,7 +11,8 @@ from auv_perception.network.description import Description, Scoring
 from auv_perception.observation import Label
 
 NetworkName = Literal["fast", "accurate", "paper"]
-INPUT_SIZES = {"fast": 252, "accurate": 448, "paper": 352}
+INPUT_SIZES = {"fast": 224, "accurate": 448, "paper": 352}
+_UNSTATED_SIZES = {"fast": 252, "accurate": 448, "paper": 352}  # Of a recipe from release 0.1.
 # The last two blocks cost a sixth of the time, and help only where an object spans many tokens.
 TRUNK_BLOCKS = {"fast": (6, 8, 9, 10), "accurate": (6, 8, 9, 10, 11, 12), "paper": ()}
 _FILE_NAME = "recipe.json"
@@ -29,6 +30,7 @@ class Recipe(BaseModel):
     epochs: int
     depth: int = 50
     blocks: tuple[int, ...] = TRUNK_BLOCKS["fast"]  # Of the trunk.
+    input_size: int | None = None
     seed: int = 0
     start_from: Path | None = None  # A model file.
     full: bool = True  # Otherwise the model that it starts from is only fitted to a site, and keeps its scoring.
@@ -36,14 +38,15 @@ class Recipe(BaseModel):
     @property
     def unscored(self) -> Description:
         blocks = () if self.network == "paper" else self.blocks
-        size, scoring = INPUT_SIZES[self.network], {self.label: Scoring()}
+        size, scoring = self.input_size or _UNSTATED_SIZES[self.network], {self.label: Scoring()}
         return Description(input_size=size, levelled=bool(blocks), trunk_blocks=blocks, scoring=scoring)
 
     def claim(self, run: Path) -> "Recipe":
-        """The recipe to follow in `run`. A run that resumes keeps its blocks, which are not the user's choice."""
+        """The recipe to follow in `run`. A run that resumes keeps what is not the user's choice."""
         if (run / _FILE_NAME).exists():
             earlier = read_recipe(run)
-            if changed := [name for name, value in self if name != "blocks" and getattr(earlier, name) != value]:
+            chosen = [(name, value) for name, value in self if name not in ("blocks", "input_size")]
+            if changed := [name for name, value in chosen if getattr(earlier, name) != value]:
                 raise DatasetError(f"{run} holds a run with other {', '.join(changed)}; choose another --out")
             return earlier
         if models := [path for path in run.glob("*") if path.suffix in (".onnx", ".safetensors")]:

@@ -40,10 +40,11 @@ _TASKS: dict[Label, type[PipeTask | CamouflageTask]] = {"pipe": PipeTask, "camou
 def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
     """Resumes whatever part of the same recipe the folder already holds."""
     kind = _TASKS[recipe.label]
-    task = kind(recipe, split_sources(recipe.data, recipe.label, run, kind.folds, kind.stretches))
-    if any(picture.somewhere for picture in task.train.pictures):
+    split = split_sources(recipe.data, recipe.label, run, kind.folds, kind.stretches)
+    if any(picture.somewhere for picture in split[0]):
         raise DatasetError("full training needs boxes or masks; pipe/ and empty/ folders do without --full")
     recipe = recipe.claim(run)
+    task = kind(recipe, split)
     if not (run / DESCRIPTION).exists():
         if recipe.network == "paper":
             model: nn.Module = train_paper(
@@ -60,7 +61,8 @@ def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
 def fine_tune(recipe: Recipe, split: Split, run: Path, settings: Settings) -> None:
     """Write the model that the recipe starts from into `run`, with one head trained on."""
     description, heads = read_heads(Path(recipe.start_from or ""))
-    heads[recipe.label] = _train_head(recipe, description, _TASKS[recipe.label](recipe, split), run, settings)
+    task = _TASKS[recipe.label](recipe.model_copy(update={"input_size": description.input_size}), split)
+    heads[recipe.label] = _train_head(recipe, description, task, run, settings)
     write_model(heads, description, run / f"{recipe.network}.onnx")
 
 
