@@ -9,7 +9,7 @@ from auv_perception.camera.frame import Frame
 from auv_perception.camera.image import Image
 from auv_perception.errors import ModelError
 from auv_perception.network import hardware
-from auv_perception.network.assembly import assemble
+from auv_perception.network.assembly import assemble, checked_model
 from auv_perception.network.description import PICTURE
 from auv_perception.network.inference import OnnxNetwork
 from auv_perception.network.preprocessing import normalised
@@ -19,6 +19,8 @@ from auv_perception.network.trunk import build_trunk, find_weights
 from auv_perception.perception import Perception
 from auv_perception.settings import Settings
 from helpers import write_tiny_model
+
+FAST_SIZE = checked_model(SHIPPED / "fast.onnx")[1].input_size
 
 
 def test_a_model_file_needs_no_settings(tmp_path):
@@ -94,7 +96,7 @@ def test_the_graph_normalises_as_training_does(tmp_path):
 def test_bound_buffers_give_each_picture_its_own_maps(dive, tmp_path):
     assemble(SHIPPED / "fast.onnx", tmp_path / "whole.onnx", None, "float16")
     session, names = open_session(tmp_path / "whole.onnx"), ["pipe_axis", "camouflage"]
-    inputs = [{PICTURE: frame.left.resized(252, 252)} for frame in (dive[0], dive[-1])]
+    inputs = [{PICTURE: frame.left.resized(FAST_SIZE, FAST_SIZE)} for frame in (dive[0], dive[-1])]
     bound = BoundSession(session, "cpu", inputs[0])
     for given, found in [(given, bound.run(names, given)) for given in inputs]:
         for ours, plain in zip(found, session.run(names, given), strict=True):
@@ -109,7 +111,7 @@ def test_no_value_comes_near_the_limit_of_float16(dive, tmp_path):
         onnx.ValueInfoProto(name=node.output[0]) for node in model.graph.node[:-1] if node.op_type in watched
     )
     session = open_session(model.SerializeToString())
-    for picture in (dive[-1].left.resized(252, 252), np.full((252, 252, 3), 255, np.uint8)):
+    for picture in (dive[-1].left.resized(FAST_SIZE, FAST_SIZE), np.full((FAST_SIZE, FAST_SIZE, 3), 255, np.uint8)):
         assert max(np.abs(value).max() for value in session.run(None, {PICTURE: picture})) < 65504 / 10
 
 

@@ -116,6 +116,15 @@ def test_a_pipe_that_is_met_again_moves_with_the_drift_and_stays_one():
     np.testing.assert_allclose(np.array(pipe.knots)[:, 1], 0.85, atol=0.01)
 
 
+def test_a_false_pipe_beside_a_real_one_does_not_drag_it_away():
+    seabed = SeabedMap(same_place=1.2, longest_gap=5.5)
+    for x in np.arange(0, 10, 0.2):
+        seabed.add_pipe(x, np.array([x, 0, 0]), 0.0, np.array([x, 0, 2]))
+    for time, y in ((10, 0.4), (10.2, 0.8)):
+        seabed.add_pipe(time, np.array([9, y, 0]), 0.0, np.array([9, 0, 2]))
+    assert np.abs(np.array(seabed.pipes[0].knots)[:, 1]).max() < 0.1
+
+
 @pytest.mark.parametrize(
     ("apart", "seconds_apart", "is_flown"), [(0.7, 0, False), (1.4, 0, True), (1.4, 400, False), (2.5, 400, True)]
 )

@@ -13,6 +13,7 @@ from auv_perception.datasets.formats import read_labelled, yolo_line
 from auv_perception.datasets.pipe_views import PipeView
 from auv_perception.datasets.split import hold_out
 from auv_perception.datasets.staging import staged
+from auv_perception.errors import DatasetError
 from auv_perception.evaluation.camouflage import outcomes, summary
 from auv_perception.evaluation.pipes import answer
 from auv_perception.network.store import SHIPPED
@@ -128,6 +129,34 @@ def test_a_run_on_fewer_blocks_resumes_on_them_and_exports_beside_one_on_more(tm
     assert [len(widened[label].net.narrow) for label in ("pipe", "camouflage")] == [4, 6]
     for label, head in heads.items():
         torch.testing.assert_close(widened[label].eval().logits(image, tokens), head.eval().logits(image, tokens))
+
+
+def old_run(folder, label):
+    """As release 0.1 wrote it: no blocks or input size in the recipe, and no refinement among the weights."""
+    weights = read_heads(SHIPPED / "fast.onnx")[1][label].state_dict()
+    folder.mkdir()
+    save_file({name: value for name, value in weights.items() if name != "refinement"}, folder / WEIGHTS)
+    recipe = {"format_version": 1, "label": label, "network": "fast", "data": [], "views": 8, "epochs": 1}
+    (folder / "recipe.json").write_text(json.dumps(recipe))
+    description = {"format_version": 1, "input_size": 252, "levelled": True, "trunk_blocks": [6, 8, 9, 10]}
+    (folder / DESCRIPTION).write_text(json.dumps(description | {"scoring": {label: {}}}))
+    return folder
+
+
+def test_a_model_of_release_0_1_keeps_its_size_and_its_unrefined_map(site, tmp_path):
+    export_runs([old_run(tmp_path / "run", "camouflage")], tmp_path / "old.onnx")
+    options = ["--start-from", tmp_path / "old.onnx", "--views", 8, "--epochs", 1]
+    succeeds("train", "camouflage", site / "animals", "--out", tmp_path / "own", *options)
+    for path in (tmp_path / "old.onnx", tmp_path / "own/fast.onnx"):
+        description, heads = read_heads(path)
+        assert description.input_size == 252 and heads["camouflage"].refinement == 0
+    assert on_blocks(heads["camouflage"], 4).refinement > 0
+
+
+def test_runs_at_two_sizes_do_not_export_as_one(tmp_path):
+    Recipe(label="camouflage", network="fast", data=(), views=8, epochs=1, input_size=224).claim(tmp_path / "new")
+    with pytest.raises(DatasetError, match="224 and 252 pixels"):
+        export_runs([old_run(tmp_path / "old", "pipe"), tmp_path / "new"], tmp_path / "both.onnx")
 
 
 def test_the_validation_part_is_made_of_stretches():

@@ -133,8 +133,10 @@ class SeabedMap:
         else:
             which, pipe = -1, Pipe([tuple(seen.tolist())])
             self.pipes.append(pipe)
-        if which < 0 or time - pipe.evidence.last_seen > _VISIT_PAUSE:
-            _realign(pipe, seen)
+        if time - pipe.evidence.last_seen > _VISIT_PAUSE:
+            _realign(pipe, seen, trust=1.0)
+        elif which < 0:
+            _realign(pipe, seen, trust=0.2)  # Odometry drifts slowly, so a jump within a visit is a false sighting.
         if which >= 0:
             _grow(pipe, which, seen)
         pipe.evidence.add(time, place, vehicle, np.array([[-np.sin(heading), np.cos(heading)]]))
@@ -172,13 +174,13 @@ class SeabedMap:
         self.pipes = [pipe for pipe in self.pipes if pipe is not other]
 
 
-def _realign(pipe: Pipe, seen: np.ndarray) -> None:
+def _realign(pipe: Pipe, seen: np.ndarray, trust: float) -> None:
     """Move the whole pipe sideways onto a sighting, so that it lies where the present odometry would find it."""
     knots = np.array(pipe.knots)
     nearest = knots[np.hypot(*(knots - seen)[:, :2].T).argmin()]
     ahead, aside = offsets(nearest, seen)
     if abs(ahead) < 1 and abs(aside) > _SIGHTING_NOISE:
-        knots[:, :2] += aside * np.array([-np.sin(nearest[2]), np.cos(nearest[2])])
+        knots[:, :2] += trust * aside * np.array([-np.sin(nearest[2]), np.cos(nearest[2])])
         pipe.knots = [(x, y, heading) for x, y, heading in knots.tolist()]
 
 
