@@ -60,7 +60,7 @@ class CamouflageHead(nn.Module):
         self.net = TokenLINet(blocks, 1)
         self.register_buffer("refinement", torch.tensor(_REFINEMENT))
         # Weights that state none had their score calibrated without.
-        self.register_load_state_dict_pre_hook(
+        self.register_load_state_dict_pre_hook(  # type: ignore[no-untyped-call]
             lambda _, weights, prefix, *__: weights.setdefault(f"{prefix}refinement", torch.tensor(0.0))
         )
         self.presence = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * _DEEP + 1, 64), nn.GELU(), nn.Linear(64, 1))

@@ -31,6 +31,7 @@ from auv_perception.training.sources import split_sources
 from auv_perception.training.tasks import CamouflageTask, PipeTask, Split
 from auv_perception.training.token_cache import cached_examples
 
+_SITE_SHARE = 0.6  # A head between the old and the trained one mends a site, and forgets less of the others.
 log = logging.getLogger(__name__)
 
 
@@ -62,7 +63,11 @@ def fine_tune(recipe: Recipe, split: Split, run: Path, settings: Settings) -> No
     """Write the model that the recipe starts from into `run`, with one head trained on."""
     description, heads = read_heads(Path(recipe.start_from or ""))
     task = _TASKS[recipe.label](recipe.model_copy(update={"input_size": description.input_size}), split)
-    heads[recipe.label] = _train_head(recipe, description, task, run, settings)
+    trained = _train_head(recipe, description, task, run, settings)
+    with torch.no_grad():
+        for old, new in zip(heads[recipe.label].state_dict().values(), trained.state_dict().values(), strict=True):
+            if old.is_floating_point():
+                old.lerp_(new, _SITE_SHARE)
     write_model(heads, description, run / f"{recipe.network}.onnx")
 
 
