@@ -52,10 +52,12 @@ def test_a_pipe_is_placed(perception, degrees, altitude, tilt):
     assert_placed(perception.process(frame), axis)
 
 
-@pytest.mark.parametrize("degrees", [90, 89, 87, 84])
+@pytest.mark.parametrize("degrees", [90, 89, 87, 85, 84])
 def test_a_plain_free_span_along_the_baseline_gets_no_confident_wrong_range(perception, degrees):
     frame, axis = pipe_frame(degrees, altitude=2.6, clearance=0.7, plain=True)
-    placement = the_pipe(perception.process(frame)).placement
+    observation = perception.process(frame)
+    assert not observation.problems
+    placement = the_pipe(observation).placement
     assert placement is None or placement_errors(placement, axis, 0.2)["range error in deviations"] < 3
 
 

@@ -15,6 +15,7 @@ PLACES = (np.arange(STATIONS) + 0.5) / STATIONS - 0.5
 _LEAST_SUPPORT = 2.0  # In stations that match perfectly.
 _LEAST_LEAD = 1.25  # Over the best line at another range.
 _ROW_ERROR, _DISPARITY_ERROR = 0.25, 0.1  # What a good calibration leaves, in pixels.
+_MOST_PER_ROW = 5.0  # Disparity for a row of error, as on a bare edge 11 degrees from the baseline.
 _FINE_STEPS = np.linspace(-2, 2, 9)
 
 
@@ -85,6 +86,8 @@ def _fitted(scores: np.ndarray, rough: np.ndarray, samples: Samples) -> Disparit
     # On an edge that nearly follows the baseline, a small error in the rows is a large one in disparity.
     dx, dy = samples.slopes[usable, :, 0], samples.slopes[usable, :, 1]
     per_row_error = solver @ ((dx * dy).sum(axis=1) / (dx * dx).sum(axis=1).clip(1e-6))
+    if abs(per_row_error[0]) > _MOST_PER_ROW:
+        return None  # Such an edge looks the same at every disparity, so the peak was chance.
     covariance += _ROW_ERROR**2 * (np.outer(per_row_error, per_row_error) + np.diag([0, per_row_error[0] ** 2]))
     # A hundredth of the disparity allows for a shape that is neither round nor flat.
     covariance += (_DISPARITY_ERROR**2 + (0.01 * rough[0]) ** 2) * np.eye(2)

@@ -37,6 +37,7 @@ class Schedule:
     anneal: bool = True
     patience: int | None = None  # Stop after so many epochs without a better validation loss.
     seed: int = 0
+    keeps_statistics: bool = False  # Of batch normalisation: those of a single site would not suit any other.
 
     def rate_at(self, share_done: float) -> float:
         if not self.anneal:
@@ -114,6 +115,9 @@ def _train_epoch(
     size = min(schedule.batch_size, examples.count)
     batches = random.permutation(examples.count)[: examples.count // size * size].reshape(-1, size)
     model.train()
+    for layer in model.modules():
+        if schedule.keeps_statistics and isinstance(layer, nn.BatchNorm2d):
+            layer.eval()
     total = 0.0
     for step, indices in enumerate(progress(batches, f"epoch {epoch + 1}")):
         optimiser.param_groups[0]["lr"] = schedule.rate_at((epoch + step / len(batches)) / schedule.epochs)

@@ -91,7 +91,14 @@ def _train_head(
         for name, count in (("train", recipe.views), ("validation", max(4, recipe.views // 40)))
     ]
     rate = 7e-4 if not recipe.full else 1.5e-3 if recipe.start_from else 3e-3
-    schedule = Schedule(recipe.epochs, batch_size=12, learning_rate=rate, weight_decay=0.05, seed=recipe.seed)
+    schedule = Schedule(
+        recipe.epochs,
+        batch_size=12,
+        learning_rate=rate,
+        weight_decay=0.05,
+        seed=recipe.seed,
+        keeps_statistics=not recipe.full,
+    )
     fit(head, pipe_loss if recipe.label == "pipe" else camouflage_loss, examples[0], examples[1], schedule, run)
     shutil.rmtree(run / "tokens")
     return head
