@@ -67,6 +67,8 @@ class Router:
         for count in (_NEAREST_NODES, len(self._nodes)) if len(self._nodes) else ():
             first, last = np.argsort(1.2 * from_start + to_goal)[:count], np.argsort(from_start + 1.2 * to_goal)[:count]
             leaving = self._to_homes[last] if goals is self._homes else self.direct_lengths(self._nodes[last], goals)
+            if np.isinf(leaving).all():
+                continue  # No way leads into the goal, and the other half of the search costs as much again.
             totals = (
                 self.direct_lengths(start[None], self._nodes[first]).T
                 + self._between[np.ix_(first, last)]
