@@ -78,6 +78,12 @@ def test_from_labelled_pictures_to_a_measured_model(site, dive, tmp_path):
     assert json.loads(scores.read_text())["36 labelled pictures"].keys() == {"MSCOV+SVM", "network", "both (default)"}
 
 
+def test_a_mistyped_empty_folder_does_not_claim_the_run_s_folder(site, tmp_path):
+    done = command("train", "camouflage", site / "animals", "--full", "--empty", site / "typo", "--out", tmp_path)
+    assert done.returncode and "typo" in done.stderr
+    assert not (tmp_path / "recipe.json").exists()
+
+
 def test_the_mscov_study_measures_every_method(site, tmp_path):
     succeeds("evaluate", "mscov", site / "pipes", "--plot", tmp_path / "study.png", "--json", tmp_path / "study.json")
     tables = json.loads((tmp_path / "study.json").read_text())

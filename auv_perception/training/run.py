@@ -41,11 +41,10 @@ _TASKS: dict[Label, type[PipeTask | CamouflageTask]] = {"pipe": PipeTask, "camou
 def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
     """Resumes whatever part of the same recipe the folder already holds."""
     kind = _TASKS[recipe.label]
-    split = split_sources(recipe.data, recipe.label, run, kind.folds, kind.stretches)
-    if any(picture.somewhere for picture in split[0]):
+    task = kind(recipe, split_sources(recipe.data, recipe.label, run, kind.folds, kind.stretches))
+    if any(picture.somewhere for picture in task.train.pictures):
         raise DatasetError("full training needs boxes or masks; pipe/ and empty/ folders do without --full")
     recipe = recipe.claim(run)
-    task = kind(recipe, split)
     if not (run / DESCRIPTION).exists():
         if recipe.network == "paper":
             model: nn.Module = train_paper(
@@ -62,8 +61,7 @@ def train_in_full(recipe: Recipe, run: Path, settings: Settings) -> Description:
 def fine_tune(recipe: Recipe, split: Split, run: Path, settings: Settings) -> None:
     """Write the model that the recipe starts from into `run`, with one head trained on."""
     description, heads = read_heads(Path(recipe.start_from or ""))
-    task = _TASKS[recipe.label](recipe.model_copy(update={"input_size": description.input_size}), split)
-    trained = _train_head(recipe, description, task, run, settings)
+    trained = _train_head(recipe, description, _TASKS[recipe.label](recipe, split), run, settings)
     with torch.no_grad():
         for old, new in zip(heads[recipe.label].state_dict().values(), trained.state_dict().values(), strict=True):
             if old.is_floating_point():
@@ -84,10 +82,9 @@ def _train_head(
     graph = build_trunk(weights, description.input_size, description.trunk_blocks, "int8")
     trunk = open_session(graph.SerializeToString(), threads=settings.threads)
     log.info("running the trunk over %d views", recipe.views)
+    make = partial(task.example, input_size=description.input_size)
     examples = [
-        cached_examples(
-            partial(task.example, held_out=name == "validation"), count, description, trunk, run / "tokens" / name
-        )
+        cached_examples(partial(make, held_out=name == "validation"), count, description, trunk, run / "tokens" / name)
         for name, count in (("train", recipe.views), ("validation", max(4, recipe.views // 40)))
     ]
     rate = 7e-4 if not recipe.full else 1.5e-3 if recipe.start_from else 3e-3

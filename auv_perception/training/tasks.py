@@ -27,8 +27,8 @@ from auv_perception.training.scoring import Judged
 Split = tuple[list[Labelled], list[Labelled]]
 
 
-def _shrunk(mask: np.ndarray, recipe: Recipe) -> np.ndarray:
-    side = recipe.unscored.input_size // PATCH * UNFOLD
+def _shrunk(mask: np.ndarray, input_size: int) -> np.ndarray:
+    side = input_size // PATCH * UNFOLD
     return cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)[None]
 
 
@@ -37,7 +37,6 @@ class PipeTask:
     folds, stretches = 7, 5
 
     def __init__(self, recipe: Recipe, split: Split) -> None:
-        self._recipe = recipe
         empty = [hold_out(pictures_in(folder), folds=7, stretches=2) for folder in recipe.empty]
         self.train, self.validation = (
             PipeViews(
@@ -49,9 +48,9 @@ class PipeTask:
             for part in (0, 1)
         )
 
-    def example(self, index: int, held_out: bool) -> Example:
+    def example(self, index: int, held_out: bool, input_size: int) -> Example:
         view = (self.validation if held_out else self.train).view(index)
-        mask = _shrunk((view.pipes >= 0) * np.uint8(255), self._recipe)
+        mask = _shrunk((view.pipes >= 0) * np.uint8(255), input_size)
         size = mask.shape[:0:-1]
         pipes: np.ndarray = cv2.resize(view.pipes, size, interpolation=cv2.INTER_NEAREST_EXACT)
         bands = [band.transformed(scaling(view.pipes.shape[::-1], size)) for band in view.bands]
@@ -82,16 +81,15 @@ class CamouflageTask:
     folds, stretches = 10, 20
 
     def __init__(self, recipe: Recipe, split: Split) -> None:
-        self._recipe = recipe
         empty = [hold_out(empty_pictures(folder), folds=6, stretches=3) for folder in recipe.empty]
         self.train, self.validation = (
             CamouflageViews(split[part], [items[part] for items in empty if items[part]], 2 * recipe.seed + part)
             for part in (0, 1)
         )
 
-    def example(self, index: int, held_out: bool) -> Example:
+    def example(self, index: int, held_out: bool, input_size: int) -> Example:
         picture, mask = (self.validation if held_out else self.train).view(index)
-        return {"picture": picture, "mask": _shrunk(mask, self._recipe)}
+        return {"picture": picture, "mask": _shrunk(mask, input_size)}
 
     def judged(self, perception: Perception, views: int) -> Iterator[Judged]:
         real = list(dict.fromkeys(self.validation.pictures))
