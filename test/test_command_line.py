@@ -162,9 +162,19 @@ def test_the_demo_closes_the_loop_through_all_three_nodes(tmp_path):
     done = command("demo", "--out", tmp_path)
     assert done.returncode == 0 and "pipe #" in done.stdout and "map.png" in done.stdout.splitlines()[-1], done.stderr
     scores = json.loads((tmp_path / "demo1/summary.json").read_text())["adaptive"]
-    assert scores["home"] and scores["keep_out_entries"] == 0 and scores["pipe_imaged"] > 0.95
+    assert scores["home"] and scores["keep_out_entries"] == 0 and scores["pipe_imaged"] > 0.95, done.stderr
     assert scores["objects_inspected"] >= 1 and "follow_pipe" in done.stderr
     assert any((tmp_path / "demo1/overlays").iterdir())
+
+
+def test_two_rehearsals_never_share_a_domain(monkeypatch):
+    from auv_perception.ros.rehearsal import own_domain
+
+    monkeypatch.setenv("ROS_DOMAIN_ID", "0")
+    with own_domain():
+        first = os.environ["ROS_DOMAIN_ID"]
+        with own_domain():
+            assert len({"0", first, os.environ["ROS_DOMAIN_ID"]}) == 3
 
 
 def test_doctor_passes_a_sound_install_and_names_what_is_wrong(tmp_path):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import rclpy
@@ -19,6 +20,7 @@ from auv_perception.network.supervisor import LOADING
 from auv_perception.ros.runtime import ros_running
 
 Listeners = Mapping[str, tuple[type, Callable[[Message], None]]]
+_DOMAINS = range(73, 100)  # Far from the low numbers that people choose.
 
 
 class Rehearsal:
@@ -84,12 +86,24 @@ class Rehearsal:
 
 
 @contextmanager
+def own_domain() -> Iterator[None]:
+    """On this machine and in a domain of its own, a rehearsal hears no other and cannot steer a real vehicle."""
+    with socket.socket(socket.AF_UNIX) as claim:  # Its name is free again however this process ends.
+        for domain in _DOMAINS:
+            with suppress(OSError):
+                claim.bind(f"\0auv_perception/domain/{domain}")
+                break
+        else:
+            raise PerceptionError(f"{len(_DOMAINS)} demos or benchmarks are running already")
+        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(domain))
+        if os.environ.get("ROS_DISTRO") == "humble":
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
+        yield
+
+
+@contextmanager
 def rehearsal(listeners: Listeners) -> Iterator[Rehearsal]:
-    # On this machine and in a domain of its own, a rehearsal cannot steer a real vehicle.
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(50 + os.getpid() % 50))
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    with ros_running([]), ExitStack() as cleanup:
+    with own_domain(), ros_running([]), ExitStack() as cleanup:
         yield Rehearsal(cleanup, listeners)
         return
     raise KeyboardInterrupt  # ros_running has swallowed it, but the caller has no result to go on with.

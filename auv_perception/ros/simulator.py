@@ -84,7 +84,7 @@ class Simulator(Node):  # type: ignore[misc]
     def run(self) -> None:
         self.get_logger().info("waiting for the detector and the planner")
         self._camera.capture(self._vehicle.pose)  # Compiles the renderer meanwhile.
-        self._wait(lambda: self._detector_is_ready and self._odometry.get_subscription_count(), math.inf)
+        self._wait(lambda: self._detector_is_ready and self.count_publishers("survey/goal"), math.inf)
         flight = Flight()
         for step in count():
             self._sense(_FIRST_STAMP + step * PERIOD, with_frame=step % STEPS_PER_FRAME == 0)
