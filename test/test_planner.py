@@ -5,15 +5,17 @@ import pytest
 import shapely
 
 from auv_perception.observation import Sighting
+from auv_perception.settings import PACKAGE
 from auv_perception.simulation.ideal_sensor import IdealSensor
 from auv_perception.simulation.vehicle import Vehicle
 from auv_perception.simulation.world import PIPE_STEP, TruePipe, World, random_mission, random_world
 from auv_perception.survey import dubins
-from auv_perception.survey.mission import CameraMount, Mission
+from auv_perception.survey.mission import CameraMount, Mission, read_mission
 from auv_perception.survey.navigation import MountedCamera, Pose, Track
 from auv_perception.survey.planner import Planner
 from auv_perception.survey.saved_state import restore_state, save_state
-from auv_perception.survey.seabed_map import Animal, Evidence, SeabedMap
+from auv_perception.survey.seabed_map import Animal, Evidence, Pipe, SeabedMap
+from auv_perception.survey.tactics import Tactics
 from auv_perception.trials.flight import PERIOD, Flight, fly, step
 from auv_perception.trials.scores import close_passes, summary
 
@@ -87,6 +89,13 @@ def test_a_usual_world_is_covered_and_its_pipes_come_early(seed):
     assert ours["distance_to_90_percent_m"] < plain["distance_to_90_percent_m"]
 
 
+@pytest.mark.parametrize("seed", range(900, 910))
+def test_the_holes_that_diversions_leave_are_filled(seed):
+    world = random_world(3, read_mission(PACKAGE / "config/survey.yaml"))
+    phantoms = IdealSensor(random_world(seed, world.mission), PERIOD)
+    assert assert_safe(world, fly(world, phantoms.look))["area_covered"] > 0.98
+
+
 def test_a_pipe_is_followed_both_ways_across_a_burial_and_an_animal_is_inspected_once():
     dive = Dive().fly()
     scores = assert_safe(dive.world, dive.flight)
@@ -114,6 +123,16 @@ def test_a_pipe_that_is_met_again_moves_with_the_drift_and_stays_one():
             seabed.add_pipe(start + x, np.array([x, y, 0]), 0.0, np.array([x, y, 2]))
     (pipe,) = seabed.pipes
     np.testing.assert_allclose(np.array(pipe.knots)[:, 1], 0.85, atol=0.01)
+
+
+def test_finishing_one_end_of_a_pipe_leaves_the_other_to_be_followed():
+    planner = Planner(FIELD)
+    pipe = Pipe([(2.6, 0.0, 0.0), (3.0, 0.0, 0.0)], Evidence(True))  # Its first end leaves the area.
+    planner.map.pipes = [pipe]
+    tactics, outwards = Tactics(FIELD, planner.legs, planner.lanes, planner.map), np.array([2.8, 0, np.pi])
+    coming_round = planner.legs.beyond_pipe(outwards, 1000, pipe, 1, on_it=False)
+    assert tactics.next_leg(0, coming_round, False, outwards, 1000, hears=True) is None
+    assert pipe.searched == [True, False]
 
 
 def test_a_false_pipe_beside_a_real_one_does_not_drag_it_away():

@@ -12,7 +12,8 @@ from auv_perception.survey.router import Router
 
 _ACROSS = np.array([-0.375, -0.125, 0.125, 0.375])  # Of the spacing: the spots that each station must see.
 _SEARCH_SPACING = 16.0  # Metres between the first lanes. A pipe twice as long can hardly lie between them.
-_SHORTEST_RUN = 2.0  # Metres; less is not worth a turn.
+_SHORTEST_RUN = 2.0  # Metres; less is not worth a turn while there is more to fly.
+_SMALLEST_HOLE = 0.3  # Metres of lane. Such holes come last, as far as the budget goes.
 LAST_ROUND = 2
 
 
@@ -69,8 +70,9 @@ class Lanes:
 
     def nearest_runs(self, place: np.ndarray, wide_first: bool, count: int) -> list[Run]:
         """The open runs that start nearest to a place, each in its direction of flight."""
-        for last_round in range(0 if wide_first else LAST_ROUND, LAST_ROUND + 1):
-            first, last = self._open_runs(last_round)
+        rounds = [(last_round, _SHORTEST_RUN) for last_round in range(0 if wide_first else LAST_ROUND, LAST_ROUND + 1)]
+        for last_round, shortest in [*rounds, (LAST_ROUND, _SMALLEST_HOLE)]:
+            first, last = self._open_runs(last_round, shortest)
             if len(first):
                 break
         starts, ends = np.concatenate([first, last]), np.concatenate([last, first])
@@ -81,7 +83,7 @@ class Lanes:
             runs.append(Run(stations, poses) if low == starts[index] else Run(stations[::-1], reversed_poses(poses)))
         return runs
 
-    def _open_runs(self, last_round: int) -> tuple[np.ndarray, np.ndarray]:
+    def _open_runs(self, last_round: int, shortest: float) -> tuple[np.ndarray, np.ndarray]:
         """The first and last station of each. A seen stretch is flown over if a turn would cost more."""
         is_open = (
             (self.unseen.view(np.uint32)[:, 0] != 0) & ~self.given_up & self._can_end & (self._round <= last_round)
@@ -90,7 +92,7 @@ class Lanes:
         if not len(stations):
             return stations, stations
         begins = np.flatnonzero(np.r_[True, (np.diff(stations) > self._gap) | (np.diff(self._section[stations]) != 0)])
-        worth = np.add.reduceat(self.unseen[stations].sum(axis=1), begins) / len(_ACROSS) * STEP >= _SHORTEST_RUN
+        worth = np.add.reduceat(self.unseen[stations].sum(axis=1), begins) / len(_ACROSS) * STEP >= shortest
         return stations[begins][worth], stations[np.r_[begins[1:], len(stations)] - 1][worth]
 
 

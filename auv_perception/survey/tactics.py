@@ -25,7 +25,8 @@ class Tactics:
             pipe, end = grown
             if self._goes_on(pipe, end) and (onward := self._legs.beyond_pipe(start, left, pipe, end, on_it=True)):
                 return onward
-            is_over = pipe.searched[end] = True
+            pipe.searched[end] = True
+            is_over |= pipe is not leg.pipe or end == leg.end  # The other end is only passed, in coming round.
         if leg and is_over:
             self._close(leg)
         if (
@@ -70,7 +71,7 @@ class Tactics:
         return self._is_on(pipe, end, start) and bool(swing < TRACKING_ERROR)
 
     def _grown_end(self, leg: Leg, start: np.ndarray) -> tuple[Pipe, int] | None:
-        """The end that is being followed, if new sightings have moved it since the leg was made."""
+        """An open end of the leg's pipe that lies straight ahead, and is not where the leg was made for."""
         is_coming_round = np.hypot(*(leg.poses - start)[:, :2].T).argmin() < leg.work_from
         can_steer = self._can_turn_onto if is_coming_round else self._is_on
         for pipe, end in self._open_ends():
