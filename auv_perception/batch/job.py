@@ -17,6 +17,7 @@ from auv_perception.observation import LABELS
 from auv_perception.overlay import draw_overlay
 from auv_perception.perception import Perception
 from auv_perception.recordings.opening import open_recording
+from auv_perception.recordings.recording import Recording
 from auv_perception.results.folder import UNFINISHED, BestPictures, add_picture, remove
 from auv_perception.results.records import FrameRecord
 from auv_perception.settings import Settings
@@ -81,9 +82,13 @@ class Job:
             mark.touch()
         return [chunk for chunk in self.chunks if not self.notes_of(chunk).exists()]
 
-    def run(self, chunks: range, advance: Callable[[], None] = lambda: None) -> None:
+    def run_apart(self, chunk: int) -> None:
+        """On a worker, which has to open the recording itself."""
+        self.run(open_recording(self.source, self.settings), range(chunk, chunk + 1))
+
+    def run(self, recording: Recording, chunks: range, advance: Callable[[], None] = lambda: None) -> None:
         """Work through neighbouring chunks in one pass over the recording."""
-        perception, recording = loaded(self.settings, self.models), open_recording(self.source, self.settings)
+        perception = loaded(self.settings, self.models)
         frames = recording.frames(span=slice(chunks.start * self.chunk_size, None))
         for chunk in chunks:
             seconds: list[float] = []

@@ -8,7 +8,8 @@ from statistics import median
 
 from auv_perception.batch.job import Job
 from auv_perception.errors import RecordingError
-from auv_perception.recordings.opening import bag_files_at
+from auv_perception.recordings.bag import Bag
+from auv_perception.recordings.recording import Recording
 from auv_perception.results.folder import DETECTIONS, UNFINISHED, Run, finish, read_records, remove
 from auv_perception.results.odometry import OdometryLog, navigation_topics
 from auv_perception.results.records import FrameRecord
@@ -17,7 +18,7 @@ from auv_perception.tracking import Tracker
 log = logging.getLogger(__name__)
 
 
-def join_chunks(job: Job) -> str:
+def join_chunks(job: Job, recording: Recording) -> str:
     """Returns a line that sums the results up."""
     notes = [json.loads(job.notes_of(chunk).read_text()) for chunk in job.chunks]
     seconds = [note["seconds"] for note in notes if note["seconds"] is not None]
@@ -30,9 +31,9 @@ def join_chunks(job: Job) -> str:
     run = Run(
         input=str(job.source), job=job.fingerprint, settings=job.settings.model_dump(), health=health, losses=losses
     )
-    if files := bag_files_at(job.source):
+    if isinstance(recording, Bag):
         odometry = OdometryLog()
-        for _, message in files.messages(navigation_topics(files)):
+        for _, message in recording.files.messages(navigation_topics(recording.files)):
             if message is not None:
                 odometry.add(message)
         odometry.write(job.out / UNFINISHED)

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from auv_perception.errors import PerceptionError, RecordingError, one_line
 from auv_perception.network.store import models_fingerprint
 from auv_perception.progress import progress_bar
 from auv_perception.recordings.opening import open_recording
+from auv_perception.recordings.recording import Recording
 from auv_perception.results.folder import DETECTIONS, check_free, read_run
 from auv_perception.settings import Settings
 
@@ -52,9 +54,10 @@ def detect_all(
     """`workers` is a number of local ones, a scheduler's address, or None to work in this process."""
     jobs, models = [], models_fingerprint(settings)
     settings = settings.changed({"threads": 1}) if workers and not settings.threads else settings
+    opened = lru_cache(maxsize=1)(partial(open_recording, settings=settings))  # Opening may unpack a whole bag.
     for source, out in folders.items():
         try:
-            job = Job(source, out, settings, models, open_recording(source, settings).count, masks, overlays)
+            job = Job(source, out, settings, models, opened(source).count, masks, overlays)
             if (
                 len(folders) > 1
                 and not overwrite
@@ -70,19 +73,21 @@ def detect_all(
     if jobs and not isinstance(workers, str):
         loaded(settings, models)  # A bad model is one error, not one for each recording.
     to_do = {job: job.resume() for job in jobs}
-    for job, failure in _on_dask(to_do, workers) if workers and jobs else _in_turn(to_do):
+    for job, failure in _on_dask(to_do, workers) if workers and jobs else _in_turn(to_do, opened):
         try:
-            yield job.out, failure or join_chunks(job)
+            yield job.out, failure or join_chunks(job, opened(job.source))
         except (PerceptionError, OSError) as error:
             yield job.out, error
 
 
-def _in_turn(to_do: Mapping[Job, list[int]]) -> Iterator[tuple[Job, Exception | None]]:
+def _in_turn(
+    to_do: Mapping[Job, list[int]], opened: Callable[[Path], Recording]
+) -> Iterator[tuple[Job, Exception | None]]:
     for job, chunks in to_do.items():
         try:
             if chunks:
                 with progress_bar(job.source.name, job.count - chunks[0] * job.chunk_size) as advance:
-                    job.run(job.chunks[chunks[0] :], advance)
+                    job.run(opened(job.source), job.chunks[chunks[0] :], advance)
         except (PerceptionError, OSError) as error:
             yield job, error
         else:
@@ -110,9 +115,7 @@ def _on_dask(to_do: Mapping[Job, list[int]], workers: int | str) -> Iterator[tup
         except (OSError, ValueError) as error:
             raise PerceptionError(f"no Dask scheduler answers at {workers}: {one_line(error)}") from error
         futures = {
-            client.submit(job.run, range(chunk, chunk + 1), pure=False): job
-            for job, chunks in to_do.items()
-            for chunk in chunks
+            client.submit(job.run_apart, chunk, pure=False): job for job, chunks in to_do.items() for chunk in chunks
         }
         waiting = Counter(futures.values())  # The chunks of each job that has no outcome yet.
         with progress_bar("chunks", len(futures)) as advance:
