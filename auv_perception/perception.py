@@ -17,13 +17,16 @@ from auv_perception.network.inference import Maps, Network, OnnxNetwork
 from auv_perception.network.store import find_model
 from auv_perception.observation import Detection, Label, Observation
 from auv_perception.pipes import svm
+from auv_perception.pipes.axis_votes import has_votes
 from auv_perception.pipes.band import Band
+from auv_perception.pipes.descriptor import GRID
 from auv_perception.pipes.node_regions import band_among_nodes, node_groups
 from auv_perception.pipes.sides import snapped_to_edges
 from auv_perception.settings import Settings
 from auv_perception.stereo.placement import Stereo
 
 Found = list[tuple[Label, float, Band | np.ndarray]]
+_NO_VERDICTS = np.zeros((GRID, GRID))
 
 
 class Perception:
@@ -48,10 +51,11 @@ class Perception:
             problem = nothing_to_see(image)
         if problem:
             return Observation(frame.name, frame.stamp_ns, image.size, (), {}, (problem,), seconds)
-        with _timed(seconds, "mscov"):
-            margins = self.svm.margins(image)
         with _timed(seconds, "network"):
             maps = self._maps(image)
+        with _timed(seconds, "mscov"):
+            # Beside a network, the SVM only weighs the pipes that it proposes.
+            margins = _NO_VERDICTS if "pipe" in maps and not has_votes(maps["pipe"][0]) else self.svm.margins(image)
         with _timed(seconds, "objects"):
             found = self._by_network(maps, margins, image) + ([] if "pipe" in maps else self._by_svm(margins, image))
             shapes = {}

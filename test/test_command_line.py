@@ -125,7 +125,7 @@ def test_bench_times_each_stage_its_rivals_and_the_node(dive_bag, tmp_path):
     done = command("bench", dive_bag, "--frames", 2, *parts, *options, "--json", tmp_path / "bench.json")
     assert done.returncode == 0, done.stderr
     stages, replay, node = json.loads((tmp_path / "bench.json").read_text()).values()
-    assert list(stages)[:6] == ["debayer", "mscov", "network", "objects", "stereo", "whole frame"]
+    assert list(stages)[:6] == ["debayer", "network", "mscov", "objects", "stereo", "whole frame"]
     assert all(
         stages[name]["times the whole frame"] > 0 for name in ("paper's LINet, ResNet-50", "the peer, peer.onnx")
     )

@@ -102,7 +102,9 @@ class Image:
         if times not in self._halves:
             width, height = self.size[0] >> times, self.size[1] >> times
             if times == 1 and self.layout.startswith("bayer"):
-                self._halves[1] = _cells_as_pixels(self._bytes[: 2 * height, : 2 * width], self.layout[-4:])
+                from auv_perception.camera.bayer import cells_as_pixels  # Only who reduces a mosaic pays for numba.
+
+                self._halves[1] = cells_as_pixels(self._bytes, self.layout[-4:])
             else:
                 even = self._halved(times - 1)[: 2 * height, : 2 * width]
                 self._halves[times] = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
@@ -121,14 +123,6 @@ class Image:
             return source
         lopsided = source.shape[1] > 3 * width or source.shape[0] > 3 * height
         return cv2.resize(source, (width, height), interpolation=cv2.INTER_AREA if lopsided else cv2.INTER_LINEAR)
-
-
-def _cells_as_pixels(mosaic: np.ndarray, pattern: str) -> np.ndarray:
-    """Half the size in colour, with no need to debayer the full size."""
-    pairs = np.ascontiguousarray(mosaic).view("<u2")  # Whole rows of 16 bits are much faster than strided bytes.
-    planes = [half.astype(np.uint8) for rows in (pairs[::2], pairs[1::2]) for half in (rows, rows >> 8)]
-    blue, green, other_green, red = (planes[index] for index in np.argsort(list(pattern)))
-    return cv2.merge([blue, cv2.addWeighted(green, 0.5, other_green, 0.5, 0), red])
 
 
 def check_size(width: int, height: int) -> None:

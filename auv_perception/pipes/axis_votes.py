@@ -54,8 +54,14 @@ def axis_map(pipes: np.ndarray, bands: list[Band]) -> np.ndarray:
     return planes
 
 
+def has_votes(confidence: np.ndarray) -> bool:
+    return np.count_nonzero(confidence > _LEAST_CONFIDENCE) >= _LEAST_CELLS
+
+
 def voted_bands(confidence: np.ndarray, axis: np.ndarray) -> list[tuple[Band, np.ndarray]]:
     """Each pipe's band and the x, y of its cells, in the map's pixels."""
+    if not has_votes(confidence):
+        return []
     rows, columns = np.nonzero(confidence > _LEAST_CONFIDENCE)
     planes = axis[:, rows, columns].astype(np.float64)
     cells = np.stack([columns, rows], axis=1)

@@ -44,12 +44,16 @@ def _sum_along_lines(
     pixels: np.ndarray, slopes: np.ndarray, belief: np.ndarray, normals: np.ndarray, reach: int
 ) -> np.ndarray:
     sums = np.zeros((len(normals), 2 * reach + 1, 5), np.float32)
-    for row in range(len(normals)):
-        cos, sin = normals[row]
-        for index in range(len(pixels)):
-            column = np.uint32(pixels[index, 0] * cos + pixels[index, 1] * sin + np.float32(reach + 0.5))
-            for channel in range(3):
-                sums[row, column, channel] += slopes[index, 0, channel] * cos + slopes[index, 1, channel] * sin
+    for index in range(len(pixels)):  # The outer loop, or each addition would wait for the one before.
+        x, y, own = pixels[index, 0], pixels[index, 1], belief[index]
+        blue_x, green_x, red_x = slopes[index, 0]
+        blue_y, green_y, red_y = slopes[index, 1]
+        for row in range(len(normals)):
+            cos, sin = normals[row, 0], normals[row, 1]
+            column = np.uint32(x * cos + y * sin + np.float32(reach + 0.5))
+            sums[row, column, 0] += blue_x * cos + blue_y * sin
+            sums[row, column, 1] += green_x * cos + green_y * sin
+            sums[row, column, 2] += red_x * cos + red_y * sin
             sums[row, column, 3] += np.float32(1)
-            sums[row, column, 4] += belief[index]
+            sums[row, column, 4] += own
     return sums

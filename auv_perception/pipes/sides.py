@@ -9,6 +9,9 @@ from auv_perception.pipes.band import Band, scaling
 _STRETCHES, _SAMPLES_EACH = 6, 16
 _OFFSETS = np.linspace(-1, 1, 25)
 _SIDES = np.array([-1.0, 1.0])
+_ENDS = np.stack(np.meshgrid(_OFFSETS, _OFFSETS), axis=-1).reshape(-1, 2)  # Every pair of offsets.
+_MIDDLES = (np.arange(_STRETCHES) + 0.5) / _STRETCHES
+_PATHS = np.stack([1 - _MIDDLES, _MIDDLES], axis=1) @ _ENDS.T  # Each pair's offset in each stretch.
 
 
 def snapped_to_edges(band: Band, image: Image) -> Band:
@@ -41,9 +44,6 @@ def _reach(band: Band) -> np.ndarray:
 def _best_shift(strength: np.ndarray) -> np.ndarray:
     """The offsets at both ends of the straight path that collects the most edge."""
     weighted = (strength / (strength.max(axis=1, keepdims=True) + 1) + 0.05) * np.exp(-0.8 * _OFFSETS**2)
-    ends = np.stack(np.meshgrid(_OFFSETS, _OFFSETS), axis=-1).reshape(-1, 2)
-    middles = (np.arange(_STRETCHES) + 0.5) / _STRETCHES
-    paths = np.stack([1 - middles, middles], axis=1) @ ends.T
-    totals = np.sum([np.interp(path, _OFFSETS, row) for path, row in zip(paths, weighted, strict=True)], axis=0)
+    totals = np.sum([np.interp(path, _OFFSETS, row) for path, row in zip(_PATHS, weighted, strict=True)], axis=0)
     closeness = (totals / totals.max()) ** 60
-    return np.asarray(closeness @ ends / closeness.sum())
+    return np.asarray(closeness @ _ENDS / closeness.sum())

@@ -12,6 +12,7 @@ import numpy as np
 
 STATIONS = 24
 PLACES = (np.arange(STATIONS) + 0.5) / STATIONS - 0.5
+SLOPE_UNIT = 1 / 128  # Grey levels a pixel.
 _LEAST_SUPPORT = 2.0  # In stations that match perfectly.
 _LEAST_LEAD = 1.25  # Over the best line at another range.
 _ROW_ERROR, _DISPARITY_ERROR = 0.25, 0.1  # What a good calibration leaves, in pixels.
@@ -35,10 +36,10 @@ class Disparity:
     covariance: np.ndarray
 
 
-def derivative(picture: np.ndarray, x_order: int = 1, y_order: int = 0) -> np.ndarray:
-    """Of green, which a Bayer sensor has most of. Matching derivatives ignores the cameras' differing exposure."""
-    kernels = (np.array([1, 4, 6, 4, 1], np.float32) / 16, np.array([-1, -2, 0, 2, 1], np.float32) / 8)
-    return cv2.sepFilter2D(cv2.extractChannel(picture, 1), cv2.CV_32F, kernels[x_order], kernels[y_order])
+def derivatives(picture: np.ndarray, depth: int, axes: int) -> list[np.ndarray]:
+    """Along x, then y, in SLOPE_UNITs. Matching derivatives ignores the cameras' differing exposure."""
+    green = cv2.extractChannel(picture, 1)  # A Bayer sensor has most of it.
+    return [cv2.Sobel(green, depth, 1 - axis, axis, ksize=5) for axis in range(axes)]
 
 
 def match(samples: Samples, right: np.ndarray, largest: int, sign: float) -> Disparity | None:
@@ -101,9 +102,9 @@ def _correlations(
     """For each station and step, the correlation with the right image at a shift of start + gain * step."""
     height, width = right.shape
     scores = np.zeros((len(left), len(steps)), np.float32)
-    row = np.empty(width, np.float32)
+    row, shifts = np.empty(width, np.float32), steps.astype(np.float32)
     for station in range(len(left)):
-        sums, energy = np.zeros((2, len(steps)), np.float32), 0.0
+        products, squares, energy = np.zeros(len(steps), np.float32), np.zeros(len(steps), np.float32), 0.0
         for sample in range(left.shape[1]):
             x, y = pixels[station, sample, 0] - start[station, sample], pixels[station, sample, 1]
             if not 0 <= y < height - 1:
@@ -113,16 +114,17 @@ def _correlations(
             first, last = max(0, int(min(ends))), min(width, int(max(ends)) + 2)
             upper, lower, share = right[top, first:last], right[top + 1, first:last], np.float32(y - top)
             for index in range(last - first):
-                row[index] = upper[index] + share * (lower[index] - upper[index])
+                row[index] = np.float32(SLOPE_UNIT) * (upper[index] + share * (lower[index] - upper[index]))
             energy += own * own
+            origin, pace, end = np.float32(x - first), np.float32(rate), np.float32(last - first - 1)
             for index in range(len(steps)):
-                shifted = x - first - rate * steps[index]
-                if 0 <= shifted < last - first - 1:
+                shifted = origin - pace * shifts[index]
+                if 0 <= shifted < end:
                     column = np.uint32(shifted)  # Unsigned, so that numba does not check for a negative index.
-                    other = row[column] + np.float32(shifted - column) * (row[column + 1] - row[column])
-                    sums[0, index] += own * other
-                    sums[1, index] += other * other
-        scores[station] = sums[0] / np.sqrt((sums[1] + 0.5) * (energy + 0.5))
+                    other = row[column] + (shifted - np.float32(column)) * (row[column + 1] - row[column])
+                    products[index] += own * other
+                    squares[index] += other * other
+        scores[station] = products / np.sqrt((squares + 0.5) * (energy + 0.5))
     return scores
 
 

@@ -9,7 +9,7 @@ from auv_perception.camera.calibration import Calibration, rectifier_for
 from auv_perception.camera.image import Image
 from auv_perception.observation import Placement
 from auv_perception.pipes.band import Band, scaling
-from auv_perception.stereo.matching import STATIONS, Disparity, Samples, derivative, match
+from auv_perception.stereo.matching import SLOPE_UNIT, STATIONS, Disparity, Samples, derivatives, match
 
 _ROWS_PER_STATION = 5
 _ACROSS = np.linspace(-0.8, 0.8, 8)
@@ -53,11 +53,11 @@ class Stereo:
     def _right_slopes(self) -> np.ndarray:
         picture = self._right.reduced
         maps = rectifier_for(self._calibration.right, picture.shape[1::-1]).maps
-        return cv2.remap(derivative(picture), *maps, cv2.INTER_LINEAR)
+        return cv2.remap(derivatives(picture, cv2.CV_32F, axes=1)[0], *maps, cv2.INTER_LINEAR)
 
     @cached_property
-    def _left_slopes(self) -> tuple[np.ndarray, np.ndarray]:
-        return derivative(self._left.reduced), derivative(self._left.reduced, 0, 1)
+    def _left_slopes(self) -> list[np.ndarray]:
+        return derivatives(self._left.reduced, cv2.CV_16S, axes=2)
 
     @property
     def _focal(self) -> float:
@@ -74,7 +74,8 @@ class Stereo:
             edge = (half_width + _AROUND_EDGE - inset).clip(0)
             across = np.hstack([across, edge, -edge])
         pixels = (band.centre[:, None] + across[..., None] * band.normals[:, None]).astype(np.float32)
-        slopes = np.stack([cv2.remap(plane, pixels, None, cv2.INTER_LINEAR) for plane in self._left_slopes], axis=-1)
+        slopes = cv2.merge([cv2.remap(plane, pixels, None, cv2.INTER_LINEAR) for plane in self._left_slopes])
+        slopes = slopes * np.float32(SLOPE_UNIT)
         size = self._left.reduced.shape[1::-1]
         rectifier = rectifier_for(self._calibration.right, self._right.reduced.shape[1::-1])
         in_right = self._calibration.left.rectified_rays(pixels, size) * rectifier.focal + rectifier.centre
