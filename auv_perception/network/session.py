@@ -29,7 +29,9 @@ def open_session(
             engines = model.with_name(f"{model.stem}-tensorrt-{onnxruntime.__version__}")
             tuning |= {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(engines)}
     lesser = list(PROVIDERS.values())[list(PROVIDERS).index(provider) + 1 :]
-    session = onnxruntime.InferenceSession(model, options, [(PROVIDERS[provider], tuning), *lesser])
+    slower = ["SkipLayerNormFusion"] if provider == "cpu" else []  # Five times the time of its two parts.
+    providers = [(PROVIDERS[provider], tuning), *lesser]
+    session = onnxruntime.InferenceSession(model, options, providers, disabled_optimizers=slower)
     session.disable_fallback()
     return session
 

@@ -95,6 +95,9 @@ class _TrunkGraph(GraphBuilder):
     def norm(self, tokens: str) -> str:
         return self.op("LayerNormalization", tokens, np.ones(WIDTH), np.zeros(WIDTH), epsilon=1e-6)
 
+    def learnt_norm(self, tokens: str, name: str) -> str:
+        return self.op("LayerNormalization", tokens, *self.pair(name), epsilon=1e-6)
+
     def linear(self, values: str, weight: np.ndarray, bias: np.ndarray) -> str:
         if not self.int8:
             return self.op("Add", self.op("MatMul", values, weight.T), bias)
@@ -105,28 +108,26 @@ class _TrunkGraph(GraphBuilder):
         scaled = self.op("Mul", self.op("Cast", product, to=TensorProto.FLOAT), self.op("Mul", scale, step))
         return self.op("Add", scaled, bias)
 
-    def norm_linear(self, tokens: str, norm: str, weight: np.ndarray, bias: np.ndarray) -> str:
-        return self.linear(self.op("LayerNormalization", tokens, *self.pair(norm), epsilon=1e-6), weight, bias)
-
     def scaled_linear(self, values: str, name: str, layer_scale: str) -> str:
         (weight, bias), scale = self.pair(name), self.weights[f"{layer_scale}.lambda1"]
         return self.linear(values, weight * scale[:, None], bias * scale)
 
     def attention(self, tokens: str, prefix: str) -> str:
         head = WIDTH // HEADS
-        parts = [self.pair(f"{prefix}.attention.attention.{part}") for part in ("query", "key", "value")]
-        parts[0] = (parts[0][0] / head**0.5, parts[0][1] / head**0.5)
-        weight, bias = (np.concatenate(values) for values in zip(*parts, strict=True))
-        packed = self.norm_linear(tokens, f"{prefix}.norm1", weight, bias)
-        packed = self.op("Transpose", self.op("Reshape", packed, np.array([-1, 3 * HEADS, head])), perm=[1, 0, 2])
-        query, key, value = self.ops("Split", [packed], 3, axis=0)
-        shares = self.op("Softmax", self.op("MatMul", query, self.op("Transpose", key, perm=[0, 2, 1])), axis=-1)
-        mixed = self.op("Transpose", self.op("MatMul", shares, value), perm=[1, 0, 2])
-        mixed = self.op("Reshape", mixed, np.array([1, -1, WIDTH]))
+        normed = self.learnt_norm(tokens, f"{prefix}.norm1")
+
+        def by_head(part: str, order: list[int], scale: float = 1.0) -> str:
+            weight, bias = self.pair(f"{prefix}.attention.attention.{part}")
+            values = self.op("Reshape", self.linear(normed, scale * weight, scale * bias), np.array([-1, HEADS, head]))
+            return self.op("Transpose", values, perm=order)
+
+        likeness = self.op("MatMul", by_head("query", [1, 0, 2], head**-0.5), by_head("key", [1, 2, 0]))
+        mixed = self.op("MatMul", self.op("Softmax", likeness, axis=-1), by_head("value", [1, 0, 2]))
+        mixed = self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([1, -1, WIDTH]))
         return self.scaled_linear(mixed, f"{prefix}.attention.output.dense", f"{prefix}.layer_scale1")
 
     def mlp(self, tokens: str, prefix: str) -> str:
-        hidden = self.norm_linear(tokens, f"{prefix}.norm2", *self.pair(f"{prefix}.mlp.fc1"))
+        hidden = self.linear(self.learnt_norm(tokens, f"{prefix}.norm2"), *self.pair(f"{prefix}.mlp.fc1"))
         # GELU, spelt in the way that ONNX Runtime and TensorRT fuse.
         gate = self.op("Add", self.op("Erf", self.op("Div", hidden, np.array(2**0.5))), np.array(1.0))
         hidden = self.op("Mul", self.op("Mul", hidden, gate), np.array(0.5))
