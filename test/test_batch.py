@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import time
@@ -6,8 +7,15 @@ from dataclasses import replace
 
 import pytest
 
+from auv_perception.batch.running import local_cluster
 from auv_perception.recordings.camera_stream import write_bag
 from helpers import COMMANDS, command, results_in
+
+
+def test_dask_leaves_the_allocator_of_later_processes_alone(monkeypatch):
+    monkeypatch.setattr(os, "environ", {name: value for name, value in os.environ.items() if "MALLOC" not in name})
+    with local_cluster(1):
+        assert "MALLOC_TRIM_THRESHOLD_" not in os.environ
 
 
 @pytest.fixture(scope="module")

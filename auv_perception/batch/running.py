@@ -95,12 +95,15 @@ def _in_turn(
 
 
 def local_cluster(workers: int) -> "LocalCluster":
+    import dask
     from distributed import LocalCluster
 
     logging.getLogger("distributed").setLevel(logging.WARNING)
-    return LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=0
-    )
+    # With it, workers and every later child process would fetch each image's memory from the system anew.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
+        return LocalCluster(
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=0
+        )
 
 
 def _on_dask(to_do: Mapping[Job, list[int]], workers: int | str) -> Iterator[tuple[Job, Exception | None]]:
