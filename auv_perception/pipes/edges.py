@@ -25,18 +25,18 @@ def lines_across(picture: np.ndarray, region: np.ndarray, belief: np.ndarray) ->
     """Signed colour gradients add up along a true edge, and cancel in the texture of a seabed."""
     smooth = cv2.GaussianBlur(picture, (0, 0), 0.8).astype(np.float32)
     rows, columns = np.nonzero(region)
-    slopes = np.stack([cv2.Sobel(smooth, -1, *order)[rows, columns] for order in ((1, 0), (0, 1))], axis=1)
+    both = cv2.merge([cv2.Sobel(smooth, -1, *order) for order in ((1, 0), (0, 1))])
+    slopes = both.reshape(-1, 2, 3).compress(region.ravel(), axis=0)
     # Saturation keeps a few bright specks from outweighing a long, faint edge.
-    strength = np.sqrt((slopes**2).sum(axis=(1, 2), keepdims=True))
+    strength = np.sqrt(np.einsum("ijk,ijk->i", slopes, slopes))[:, None, None]
     slopes = slopes / (strength + np.median(strength) + 1)
-    pixels = np.stack([columns, rows], axis=1)
-    origin = (pixels.min(axis=0) + pixels.max(axis=0)) / 2
-    reach = int(np.hypot(*(pixels - origin).T).max()) + 2
-    places, own = (pixels - origin).astype(np.float32), belief[rows, columns].astype(np.float32)
+    origin = np.array([columns.min() + columns.max(), rows.min() + rows.max()]) / 2
+    x, y = columns - origin[0], rows - origin[1]
+    reach = int(np.sqrt((x**2 + y**2).max())) + 2
+    places, own = np.stack([x, y], axis=1, dtype=np.float32), belief[rows, columns].astype(np.float32)
     sums = _sum_along_lines(places, slopes.astype(np.float32), own, NORMALS.astype(np.float32), reach)
-    return Lines(
-        origin, np.arange(-reach, reach + 1), np.linalg.norm(sums[..., :3], axis=-1), sums[..., 3], sums[..., 4]
-    )
+    contrast = np.sqrt(sums[..., 0] ** 2 + sums[..., 1] ** 2 + sums[..., 2] ** 2)
+    return Lines(origin, np.arange(-reach, reach + 1), contrast, sums[..., 3], sums[..., 4])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

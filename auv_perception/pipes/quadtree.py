@@ -102,9 +102,11 @@ def _subtree_covariances(features: np.ndarray, splits: np.ndarray, levels: int) 
                     owner = _node(level - climb, row >> climb, column >> climb)
                     for i in range(FEATURES):
                         vector[i + 1] = features[node, i]
+                    own = moments[owner]
                     for i in range(FEATURES + 1):
+                        sums, factor = own[i], vector[i]
                         for j in range(FEATURES + 1):
-                            moments[owner, i, j] += vector[i] * vector[j]
+                            sums[j] += factor * vector[j]
 
     covariances = np.zeros((len(moments), FEATURES, FEATURES))
     for level in range(levels, -1, -1):
