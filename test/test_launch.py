@@ -18,6 +18,6 @@ def test_the_launch_file_replays_a_bag_into_the_detector(dive_bag, tmp_path):
         arguments = [f"replay:={dive_bag}", "camera:=/port", f"config:={tmp_path / 'settings.yaml'}"]
         launch = graph.start(shutil.which("ros2"), "launch", "auv_perception", "detect.launch.py", *arguments)
         graph.wait(lambda: any(message.detections for message in graph.heard["/detections"]))
-        assert "/port/left/image_raw" in str(graph.wait_for_status("value='off'"))
+        assert graph.wait_for_status("value='off'").hardware_id == "/port"
         launch.send_signal(signal.SIGINT)
         assert launch.wait(30) == 0
