@@ -1,5 +1,6 @@
 """Starting and ending rclpy, the same for every program."""
 
+import gc
 import os
 import signal
 import sys
@@ -47,6 +48,7 @@ def middleware() -> str:
 
 def run_node(program: Callable[[], object]) -> None:
     """The `main` of a node: a problem that the user can mend is one line and a failing exit."""
+    gc.freeze()  # Otherwise a full collection walks all that was imported, and stalls the node for 50 ms.
     try:
         with ros_running():
             program()
