@@ -94,3 +94,11 @@ def test_a_real_ten_bit_sensor_frame_fills_the_range():
     raw = data.view("<u2").reshape(1080, 1920)
     red = unpack_image(data, "bayer_rggb16", 1920, 1080, 3840, False).bgr[2:-2:2, 2:-2:2, 2]
     assert np.abs(red - raw[2:-2:2, 2:-2:2] / 1023 * 255).max() <= 0.51
+
+
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
+def test_each_cell_of_a_mosaic_is_a_pixel_at_half_the_size(pattern):
+    mosaic = np.random.default_rng(0).integers(0, 256, (67, 140), np.uint8)[:, :131]  # Odd sides, and padded rows.
+    planes = [mosaic[row:66:2, column:130:2] for row in (0, 1) for column in (0, 1)]
+    expected = [np.mean([planes[index] for index in range(4) if pattern[index] == colour], axis=0) for colour in "bgr"]
+    np.testing.assert_array_equal(Image(mosaic, f"bayer_{pattern}").resized(65, 33), np.dstack(expected).round())
