@@ -18,7 +18,7 @@ from auv_perception.trials.camera_sensor import CameraSensor
 from auv_perception.trials.flight import Flight, step
 from auv_perception.trials.picture import Chart
 
-SIDE, SHOWN_EVERY = 360, 12  # Pixels, and steps.
+SIDE, SHOWN_EVERY = 360, 16  # Pixels, and steps.
 
 
 def animate(path: Path) -> None:
@@ -32,7 +32,7 @@ def animate(path: Path) -> None:
             view = Image(draw_overlay(frame.left.bgr, observation)).resized(SIDE * 4 // 3, SIDE)
             both = np.hstack([view, chart.draw(flight.states[-1].replace("_", " "), flight)])
             pictures.append(PIL.Image.fromarray(both[..., ::-1]).quantize(128, PIL.Image.Quantize.FASTOCTREE))
-    pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=280, loop=0, optimize=True)
+    pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=350, loop=0, optimize=True)
 
 
 if __name__ == "__main__":
