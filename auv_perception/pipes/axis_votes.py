@@ -55,7 +55,7 @@ def axis_map(pipes: np.ndarray, bands: list[Band]) -> np.ndarray:
 
 
 def has_votes(confidence: np.ndarray) -> bool:
-    return np.count_nonzero(confidence > _LEAST_CONFIDENCE) >= _LEAST_CELLS
+    return int(np.count_nonzero(confidence > _LEAST_CONFIDENCE)) >= _LEAST_CELLS
 
 
 def voted_bands(confidence: np.ndarray, axis: np.ndarray) -> list[tuple[Band, np.ndarray]]:
