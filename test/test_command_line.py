@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import ExitStack
 
 import cv2
 import numpy as np
@@ -167,14 +168,16 @@ def test_the_demo_closes_the_loop_through_all_three_nodes(tmp_path):
     assert any((tmp_path / "demo1/overlays").iterdir())
 
 
-def test_two_rehearsals_never_share_a_domain(monkeypatch):
+def test_rehearsals_share_no_domain_with_each_other_or_with_the_user(monkeypatch):
     from auv_perception.ros.rehearsal import own_domain
 
-    monkeypatch.setenv("ROS_DOMAIN_ID", "0")
-    with own_domain():
-        first = os.environ["ROS_DOMAIN_ID"]
-        with own_domain():
-            assert len({"0", first, os.environ["ROS_DOMAIN_ID"]}) == 3
+    domains = {"60"}
+    with ExitStack() as rehearsals:
+        for _ in range(40):
+            monkeypatch.setenv("ROS_DOMAIN_ID", "60")
+            rehearsals.enter_context(own_domain())
+            domains.add(os.environ["ROS_DOMAIN_ID"])
+    assert len(domains) == 41
 
 
 def test_doctor_passes_a_sound_install_and_names_what_is_wrong(tmp_path):

@@ -99,7 +99,7 @@ def local_cluster(workers: int) -> "LocalCluster":
     from distributed import LocalCluster
 
     logging.getLogger("distributed").setLevel(logging.WARNING)
-    # With it, workers and every later child process would fetch each image's memory from the system anew.
+    # Dask's threshold makes workers, and every later child process, fetch each image's memory from the system anew.
     with dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}):
         return LocalCluster(
             n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit=0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from auv_perception.network.supervisor import LOADING
 from auv_perception.ros.runtime import ros_running
 
 Listeners = Mapping[str, tuple[type, Callable[[Message], None]]]
-_DOMAINS = range(73, 100)  # Far from the low numbers that people choose.
+_DOMAINS = range(50, 100)
 
 
 class Rehearsal:
@@ -88,14 +89,16 @@ class Rehearsal:
 @contextmanager
 def own_domain() -> Iterator[None]:
     """On this machine and in a domain of its own, a rehearsal hears no other and cannot steer a real vehicle."""
+    others = [str(domain) for domain in _DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
+    random.shuffle(others)  # A killed rehearsal may have left nodes in its domain.
     with socket.socket(socket.AF_UNIX) as claim:  # Its name is free again however this process ends.
-        for domain in _DOMAINS:
+        for domain in others:
             with suppress(OSError):
                 claim.bind(f"\0auv_perception/domain/{domain}")
                 break
         else:
-            raise PerceptionError(f"{len(_DOMAINS)} demos or benchmarks are running already")
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(domain))
+            raise PerceptionError("no ROS domain is free: too many demos or benchmarks are running")
+        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=domain)
         if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         yield
