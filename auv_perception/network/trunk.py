@@ -92,11 +92,9 @@ class _TrunkGraph(GraphBuilder):
         patches = self.op("Add", patches, positions.reshape(1, -1, WIDTH))
         return self.op("Concat", self.weights["embeddings.cls_token"] + stored[0], patches, axis=1)
 
-    def norm(self, tokens: str) -> str:
-        return self.op("LayerNormalization", tokens, np.ones(WIDTH), np.zeros(WIDTH), epsilon=1e-6)
-
-    def learnt_norm(self, tokens: str, name: str) -> str:
-        return self.op("LayerNormalization", tokens, *self.pair(name), epsilon=1e-6)
+    def norm(self, tokens: str, learnt: str | None = None) -> str:
+        scale, shift = self.pair(learnt) if learnt else (np.ones(WIDTH), np.zeros(WIDTH))
+        return self.op("LayerNormalization", tokens, scale, shift, epsilon=1e-6)
 
     def linear(self, values: str, weight: np.ndarray, bias: np.ndarray) -> str:
         if not self.int8:
@@ -114,7 +112,7 @@ class _TrunkGraph(GraphBuilder):
 
     def attention(self, tokens: str, prefix: str) -> str:
         head = WIDTH // HEADS
-        normed = self.learnt_norm(tokens, f"{prefix}.norm1")
+        normed = self.norm(tokens, f"{prefix}.norm1")
 
         def by_head(part: str, order: list[int], scale: float = 1.0) -> str:
             weight, bias = self.pair(f"{prefix}.attention.attention.{part}")
@@ -127,7 +125,7 @@ class _TrunkGraph(GraphBuilder):
         return self.scaled_linear(mixed, f"{prefix}.attention.output.dense", f"{prefix}.layer_scale1")
 
     def mlp(self, tokens: str, prefix: str) -> str:
-        hidden = self.linear(self.learnt_norm(tokens, f"{prefix}.norm2"), *self.pair(f"{prefix}.mlp.fc1"))
+        hidden = self.linear(self.norm(tokens, f"{prefix}.norm2"), *self.pair(f"{prefix}.mlp.fc1"))
         # GELU, spelt in the way that ONNX Runtime and TensorRT fuse.
         gate = self.op("Add", self.op("Erf", self.op("Div", hidden, np.array(2**0.5))), np.array(1.0))
         hidden = self.op("Mul", self.op("Mul", hidden, gate), np.array(0.5))

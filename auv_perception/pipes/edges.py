@@ -34,7 +34,7 @@ def lines_across(picture: np.ndarray, region: np.ndarray, belief: np.ndarray) ->
     x, y = columns - origin[0], rows - origin[1]
     reach = int(np.sqrt((x**2 + y**2).max())) + 2
     places, own = np.stack([x, y], axis=1, dtype=np.float32), belief[rows, columns].astype(np.float32)
-    sums = _sum_along_lines(places, slopes.astype(np.float32), own, NORMALS.astype(np.float32), reach)
+    sums = _sum_along_lines(places, slopes, own, NORMALS.astype(np.float32), reach)
     contrast = np.sqrt(sums[..., 0] ** 2 + sums[..., 1] ** 2 + sums[..., 2] ** 2)
     return Lines(origin, np.arange(-reach, reach + 1), contrast, sums[..., 3], sums[..., 4])
 

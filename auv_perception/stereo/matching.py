@@ -12,7 +12,6 @@ import numpy as np
 
 STATIONS = 24
 PLACES = (np.arange(STATIONS) + 0.5) / STATIONS - 0.5
-SLOPE_UNIT = 1 / 128  # Grey levels a pixel.
 _LEAST_SUPPORT = 2.0  # In stations that match perfectly.
 _LEAST_LEAD = 1.25  # Over the best line at another range.
 _ROW_ERROR, _DISPARITY_ERROR = 0.25, 0.1  # What a good calibration leaves, in pixels.
@@ -34,12 +33,6 @@ class Samples:
 class Disparity:
     line: np.ndarray  # At place 0, and its change from end to end.
     covariance: np.ndarray
-
-
-def derivatives(picture: np.ndarray, depth: int, axes: int) -> list[np.ndarray]:
-    """Along x, then y, in SLOPE_UNITs. Matching derivatives ignores the cameras' differing exposure."""
-    green = cv2.extractChannel(picture, 1)  # A Bayer sensor has most of it.
-    return [cv2.Sobel(green, depth, 1 - axis, axis, ksize=5) for axis in range(axes)]
 
 
 def match(samples: Samples, right: np.ndarray, largest: int, sign: float) -> Disparity | None:
@@ -114,7 +107,7 @@ def _correlations(
             first, last = max(0, int(min(ends))), min(width, int(max(ends)) + 2)
             upper, lower, share = right[top, first:last], right[top + 1, first:last], np.float32(y - top)
             for index in range(last - first):
-                row[index] = np.float32(SLOPE_UNIT) * (upper[index] + share * (lower[index] - upper[index]))
+                row[index] = upper[index] + share * (lower[index] - upper[index])
             energy += own * own
             origin, pace, end = np.float32(x - first), np.float32(rate), np.float32(last - first - 1)
             for index in range(len(steps)):

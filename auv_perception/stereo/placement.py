@@ -9,11 +9,12 @@ from auv_perception.camera.calibration import Calibration, rectifier_for
 from auv_perception.camera.image import Image
 from auv_perception.observation import Placement
 from auv_perception.pipes.band import Band, scaling
-from auv_perception.stereo.matching import SLOPE_UNIT, STATIONS, Disparity, Samples, derivatives, match
+from auv_perception.stereo.matching import STATIONS, Disparity, Samples, match
 
 _ROWS_PER_STATION = 5
 _ACROSS = np.linspace(-0.8, 0.8, 8)
 _AROUND_EDGE = np.array([-1.8, -0.6, 0.6])
+_SOBEL_UNIT = 1 / 128  # Grey levels a pixel, with the 5x5 kernel.
 
 
 class Stereo:
@@ -53,11 +54,14 @@ class Stereo:
     def _right_slopes(self) -> np.ndarray:
         picture = self._right.reduced
         maps = rectifier_for(self._calibration.right, picture.shape[1::-1]).maps
-        return cv2.remap(derivatives(picture, cv2.CV_32F, axes=1)[0], *maps, cv2.INTER_LINEAR)
+        slopes = cv2.Sobel(_green(picture), cv2.CV_32F, 1, 0, ksize=5, scale=_SOBEL_UNIT)
+        return cv2.remap(slopes, *maps, cv2.INTER_LINEAR)
 
     @cached_property
     def _left_slopes(self) -> list[np.ndarray]:
-        return derivatives(self._left.reduced, cv2.CV_16S, axes=2)
+        """Along x and y. Whole _SOBEL_UNITs are quicker, and only the samples need scaling."""
+        green = _green(self._left.reduced)
+        return [cv2.Sobel(green, cv2.CV_16S, *order, ksize=5) for order in ((1, 0), (0, 1))]
 
     @property
     def _focal(self) -> float:
@@ -75,7 +79,7 @@ class Stereo:
             across = np.hstack([across, edge, -edge])
         pixels = (band.centre[:, None] + across[..., None] * band.normals[:, None]).astype(np.float32)
         slopes = cv2.merge([cv2.remap(plane, pixels, None, cv2.INTER_LINEAR) for plane in self._left_slopes])
-        slopes = slopes * np.float32(SLOPE_UNIT)
+        slopes = slopes * np.float32(_SOBEL_UNIT)
         size = self._left.reduced.shape[1::-1]
         rectifier = rectifier_for(self._calibration.right, self._right.reduced.shape[1::-1])
         in_right = self._calibration.left.rectified_rays(pixels, size) * rectifier.focal + rectifier.centre
@@ -128,6 +132,11 @@ class Stereo:
             size=(length, width, width if is_pipe else 0.0),
             width_deviation=float(np.linalg.norm([width * np.linalg.norm(shifts) / distance, pixel, 0.08 * width])),
         )
+
+
+def _green(picture: np.ndarray) -> np.ndarray:
+    """A Bayer sensor has most of it. Matching its derivatives ignores the cameras' differing exposure."""
+    return cv2.extractChannel(picture, 1)
 
 
 def _middle(points: np.ndarray) -> np.ndarray:
